@@ -74,6 +74,12 @@ def include_after(source: CSource, include: Include, header: str) -> Edit:
     return Edit(end, end, f"{source.newline(end)}{source.indent(include.line.start)}#include {header}")
 
 
+def removal(source: CSource, include: Include) -> Edit:
+    """Takes the line break before the line, since a new `#include` may go in at its end."""
+    line_break = re.search(r"\r?\n\Z", source.text[max(0, include.line.start - 2) : include.line.start])
+    return Edit(include.line.start - (len(line_break[0]) if line_break else 0), include.line.end, "")
+
+
 def include_before_use(source: CSource, use: int, header: str) -> Edit:
     """After the last file-scope `#include` that is compiled whenever `use` is, or else at the top."""
     for include in reversed(source.includes):

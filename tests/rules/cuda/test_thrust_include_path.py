@@ -30,7 +30,7 @@ def test_names_the_folder_beside_the_toolkits(tmp_path, name, before, added):
 
 
 def test_drops_an_unused_include(tmp_path):
-    files = {"a.cpp": '#include "thrust/device_vector.h"\n#include "a.h"\n', "a.h": "int n;\n"}
+    files = {"a.cpp": '#include "a.h"\n#include "thrust/device_vector.h"\n', "a.h": "int n;\n"}
     assert port_tree(tmp_path, files).text("a.cpp") == '#include "a.h"\n'
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.includes import removal
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
@@ -38,8 +39,7 @@ def find_host_includes(source: CSource, target: Target) -> Iterator[Hit]:
         return
     if _is_unused(source):
         for include in includes:
-            end = source.text.find("\n", include.line.end) + 1 or include.line.end
-            edits = (Edit(include.line.start, end, ""),)
+            edits = (removal(source, include),)
             yield Hit(include.line.start, f"{_MOVED}; this file uses neither", edits, safety="review")
     elif _reaches_host_compiler(source) and not tree.remember(_has_place_for_the_folder):
         yield Hit(includes[0].line.start, f"{_MOVED}; add that folder to its include path")
