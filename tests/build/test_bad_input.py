@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import subprocess
@@ -75,3 +76,18 @@ def test_an_interrupt_leaves_no_child(tmp_path, sent):
         said = running.communicate()[1]
     assert running.returncode == 130 and "interrupted" in said and "Traceback" not in said
     assert children and not [child for child in children if child.is_running() and child.status() != "zombie"]
+
+
+def test_without_the_installer_it_says_what_is_lacking(tmp_path):
+    write_tree(
+        tmp_path,
+        {
+            "tree/Makefile": "all:\n\tnvcc k.cu -lmatio\n",
+            "site/sitecustomize.py": "import sys\nsys.modules['rattler'] = None\n",
+        },
+    )
+    path = os.pathsep.join([str(tmp_path / "site"), environment()["PYTHONPATH"]])
+    done = cudamend(
+        "build", tmp_path / "tree", "--yes", PYTHONPATH=path, CUDAMEND_HOME=str(tmp_path / "cache")
+    )
+    assert done.returncode == 2 and "py-rattler" in done.stderr and "lacks a usable matio" in done.stderr

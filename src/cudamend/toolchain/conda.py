@@ -30,6 +30,10 @@ class UnsolvableError(NoFitError):
     """conda-forge has no set of packages that meets the specs."""
 
 
+class NoInstallerError(CudamendError):
+    """py-rattler is not installed."""
+
+
 @dataclass(frozen=True)
 class Prefix:
     """A set of packages, and the folder that holds or will hold them."""
@@ -182,7 +186,7 @@ def _require_rattler() -> None:
     from importlib.util import find_spec
 
     if not find_spec("rattler"):
-        raise CudamendError(
+        raise NoInstallerError(
             "this build needs packages from conda-forge, and py-rattler, which installs them, is missing",
             "Run `pip install py-rattler`, or install the missing parts yourself.",
         )
