@@ -155,3 +155,24 @@ def test_a_dry_run_writes_nothing_and_runs_nothing(tmp_path):
     assert report["commands"][0][0] == "make" and "app.cu" in report["changed"]
     assert snapshot(tmp_path / "tree") == original
     assert not (tmp_path / "cache").exists() and not (tmp_path / "tree/.cudamend").exists()
+
+
+def test_one_failing_program_leaves_the_others_built(tmp_path):
+    program = "app: k.cu\n\tnvcc $< -o $@\n"
+    files = {"Makefile": ".PHONY: a b\nall: a b\na b:\n\t$(MAKE) -C $@\n"}
+    files |= {
+        "a/Makefile": program,
+        "a/k.cu": "#include <absent.h>\n",
+        "b/Makefile": program,
+        "b/k.cu": KERNEL,
+    }
+    report = build(tmp_path, files, "-j1")
+    assert (report["ok"], report["artifacts"]) == (False, ["b/app"])
+
+
+def test_mpi_is_found_from_a_makefile_below_and_linked_without_its_cxx_bindings(tmp_path):
+    below = "MPI_PATH ?= /opt/mpi\napp: k.cu\n\tnvcc -c $<\n"
+    below += "\t$(MPI_PATH)/bin/mpicxx k.o -o $@ -lmpi_cxx -lcudart\n"
+    files = {"Makefile": "all:\n\t$(MAKE) -C ring\n", "ring/Makefile": below, "ring/k.cu": KERNEL}
+    report = build(tmp_path, files)
+    assert report["ok"], report["said"]

@@ -8,6 +8,7 @@ from cudamend.builders.builder import Builder, Plan
 from cudamend.built import commands
 from cudamend.patch import journal
 from cudamend.storage import state_path, write_atomically
+from cudamend.tree import dependencies
 from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
 from cudamend.verify.model import Check, Expectation
@@ -32,9 +33,9 @@ def collect(root: Path, plans: Iterable[Plan]) -> list[Path]:
 
 
 def has_kernels(tree: SourceTree, builders: Sequence[Builder]) -> bool:
+    built = {path for builder in builders for path in dependencies.paths_under(tree, builder.folder, Kind.C)}
     paths = [path for path in tree.paths_with(["__global__"], Kind.C) if path.endswith((".cu", ".cuh"))]
-    inside = (path for path in paths if any(path.startswith(builder.folder) for builder in builders))
-    return any(next(tree.c_source(path).words(["__global__"]), None) for path in inside)
+    return any(next(tree.c_source(path).words(["__global__"]), None) for path in paths if path in built)
 
 
 def digest(artifacts: Iterable[Path], expected: Expectation, view: Path) -> str:

@@ -14,7 +14,8 @@ _PRODUCTS = {
     r"mex(ext|cuda)?|matlab\w*|(gpu/)?(mex|matrix|mxGPUArray)\.h": "MATLAB",
     r"tensorflow[/_].*": "TensorFlow's headers and library, from the Python that will load the op",
     r"Torch|luarocks|luaT(\.h)?|th|lua\.h": "Torch (the Lua framework, or else libtorch)",
-    r"(helper_\w+|cutil\w*|shrUtils)(\.h)?": "the helper headers of NVIDIA's CUDA samples",
+    r"(cutil\w*|shrUtils)(\.h)?": "the utility library of the GPU Computing SDK, which ended with CUDA 4",
+    r"pg(cc|c\+\+|CC|f90|fortran)|nvc(\+\+)?|nvfortran": "the OpenACC compilers of NVIDIA's HPC SDK",
     r"catkin|ros/.*": "ROS",
     r"(caffe|mxnet)(/.*)?": "the framework that it extends, already built",
 }

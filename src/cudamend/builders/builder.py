@@ -59,6 +59,8 @@ class Step:
     """A part that nobody asked for. Its failure is reported, and does not fail the build."""
     hides_errors: bool = False
     """It may end with status 0 although a compiler failed, as scripts do."""
+    keeps_going: bool = False
+    """It builds separate programs, and goes on to the others when one fails."""
     precheck: "Callable[[], Sequence[Step]] | None" = None
     """Called just before the step, for quick steps that show a bad port early. May run the tree's code."""
 

@@ -84,10 +84,17 @@ class MakeBuilder:
         in_effect = self._read({}, files).values if files else {}
         arguments = [f"{name}={value}" for name, value in values.items() if in_effect.get(name) != value]
         file_flag = [] if posixpath.basename(self.path) in NAMES else ["-f", posixpath.basename(self.path)]
-        make = ["make", f"-j{job.jobs}", *file_flag, *arguments]
+        keeps_going = len(self._sub_makefiles(self._as_found)) > 1
+        make = ["make", f"-j{job.jobs}", *(["-k"] if keeps_going else []), *file_flag, *arguments]
         folder = self.tree.root / self.folder
         steps = [
-            Step(f"make {goal}".strip(), [*make, *filter(None, [goal])], folder, optional=optional)
+            Step(
+                f"make {goal}".strip(),
+                [*make, *filter(None, [goal])],
+                folder,
+                optional=optional,
+                keeps_going=keeps_going,
+            )
             for goal, optional in self._goals()
         ]
         steps[0] = replace(steps[0], precheck=partial(self._edited_first, steps[0], make, job))
@@ -171,7 +178,11 @@ class MakeBuilder:
 
     def _locations(self, toolchain: Toolchain) -> dict[str, str]:
         makefile = self._as_found
-        values = conventions.locations(makefile.mentioned, toolchain)
+        # make hands its arguments down, so the Makefiles below are told too.
+        below = (
+            read_makefile(path, conventions.reader(self.tree), {}) for path in self._sub_makefiles(makefile)
+        )
+        values = conventions.locations(makefile.mentioned.union(*(one.mentioned for one in below)), toolchain)
         for name, raw in makefile.raw.items():
             if (
                 name not in makefile.appended

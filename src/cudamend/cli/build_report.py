@@ -103,7 +103,10 @@ def _ending(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
         heading = styled("The result is not what was meant:", "red", bold=True)
         yield f"\n{heading} {plain(check.detail)} [{check.code}]"
         yield f"  {catalogue.problem(check.code).remedy}"
-    if outcome.artifacts and (outcome.ok or len({step.folder for step in outcome.steps}) > 1):
+    in_parts = len({step.folder for step in outcome.steps}) > 1 or any(
+        one.keeps_going for one in outcome.steps
+    )
+    if outcome.artifacts and (outcome.ok or in_parts):
         yield f"\n{styled('Built', 'green', bold=True)} {counted(len(outcome.artifacts), 'file')}:"
         yield from _listed(outcome.artifacts)
     if outcome.ok and outcome.provision.toolchain.msvc:

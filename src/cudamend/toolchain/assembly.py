@@ -8,7 +8,7 @@ from pathlib import Path
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import gencode_flags
 from cudamend.facts.libraries import BLAS_LIBRARIES, libraries
-from cudamend.machine import programs
+from cudamend.machine import places, programs
 from cudamend.machine.add_ons import AddOn, read_add_on
 from cudamend.machine.libraries import Installed, find_installed
 from cudamend.machine.programs import Compiler
@@ -163,12 +163,17 @@ def launcher_config(root: Path, parts: Parts, request: Request) -> dict[str, obj
 
 
 def _library_aliases(parts: Parts, request: Request) -> list[tuple[str, list[str]]]:
-    """Other names for the same interface: any BLAS, and libraries that carry Python's version."""
+    """Other names for the same interface: any BLAS, MPI, and libraries that carry Python's version."""
     blas = [libraries()[name].library for name in BLAS_LIBRARIES[:2] if name in request.libraries]
     aliases = [(_ANY_BLAS, blas[:1])] if blas else []
     if parts.python:
         major, minor = parts.python.version
         aliases.append((r"boost_python(3\d*|-py3\d*)?", [f"boost_python{major}{minor}"]))
+    # Current builds of MPI have no C++ bindings, which old Makefiles link whether they use them or not.
+    if (mpi := parts.libraries.get("mpi")) and not places.find_library(
+        "mpi_cxx", [*places.library_dirs(mpi.root), *mpi.library_dirs]
+    ):
+        aliases.append(("mpi_cxx", ["mpi"]))
     if parts.isolated:
         aliases += [(re.escape(f"hdf5_serial{part}"), [f"hdf5{part}"]) for part in ("", "_hl")]
     return aliases
