@@ -91,6 +91,14 @@ def test_compiles_host_files_as_cuda_where_thrust_needs_that(tmp_path):
     assert recoveries(tmp_path, files) == ["compiling the C++ files that go through nvcc as CUDA"]
 
 
+def test_keeps_a_bundled_cub_from_the_toolkits_thrust(tmp_path):
+    makefile = "app: k.cu pool.o\n\tnvcc -I vendor $^ -o $@\npool.o: pool.cpp\n\tg++ -Ivendor -c $<\n"
+    files = {"Makefile": makefile, "vendor/cub/util_namespace.cuh": "#define OLD_CUB 1\n", "vendor/own.h": ""}
+    files["k.cu"] = "#include <own.h>\n#include <cub/util_macro.cuh>\n" + KERNEL
+    files["pool.cpp"] = "#include <cub/util_namespace.cuh>\nint pool = OLD_CUB;\n"
+    assert recoveries(tmp_path, files) == ["preferring the toolkit's CUB and Thrust to those in vendor"]
+
+
 def test_names_the_type_of_a_maximum_that_became_mixed(tmp_path):
     source = """
         #include <algorithm>

@@ -157,6 +157,16 @@ def test_a_dry_run_writes_nothing_and_runs_nothing(tmp_path):
     assert not (tmp_path / "cache").exists() and not (tmp_path / "tree/.cudamend").exists()
 
 
+def test_makes_an_output_folder_that_git_did_not_keep_but_none_outside(tmp_path):
+    files = {
+        "Makefile": "all:\n\tnvcc k.cu -o bin/app\n\t-gcc -c a.c -o ../out/a.o\n",
+        "k.cu": KERNEL,
+        "a.c": "",
+    }
+    assert build(tmp_path / "tree", files)["artifacts"] == ["bin/app"]
+    assert not (tmp_path / "out").exists()
+
+
 def test_one_failing_program_leaves_the_others_built(tmp_path):
     program = "app: k.cu\n\tnvcc $< -o $@\n"
     files = {"Makefile": ".PHONY: a b\nall: a b\na b:\n\t$(MAKE) -C $@\n"}

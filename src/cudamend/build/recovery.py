@@ -15,7 +15,8 @@ from cudamend.toolchain.toolchain import Toolchain
 from cudamend.tree.index import SourceTree
 
 _OLDEST_INSTALLABLE_GCC = 9
-_THRUST_HEADER = re.compile(r"/include/(cccl|cub|thrust/system/cuda)/")
+_THRUST_HEADER = re.compile(r"(^|/)(cccl|cub|thrust)/")
+_BUNDLED = re.compile(r"(?:(.*)/)?(?:cub/util_namespace\.cuh|thrust/version\.h)")
 _MIXED_LIBRARIES = ("conda-shadowing", "cxx11-abi", "protobuf-mismatch", "glibc-vs-nvcc")
 
 
@@ -89,11 +90,20 @@ def recover(
             searched = replace(lessons, include_dirs=(*lessons.include_dirs, homes[0]))
             return learn(f"searching {homes[0] or 'the root'} of the tree for {header}", searched)
     in_thrust = any(_THRUST_HEADER.search(path) for path, _ in explanation.error_places[:1])
+    in_host_file = any(one.code == "cuda-thrust-in-host-file" for one in explanation.diagnoses)
+    if in_thrust and not (in_host_file or lessons.searched_last) and (copies := _bundled_thrust(tree)):
+        action = f"preferring the toolkit's CUB and Thrust to those in {copies[0] or 'the root'}"
+        return learn(action, replace(lessons, searched_last=copies))
     if in_thrust and not lessons.all_cuda:
         return learn("compiling the C++ files that go through nvcc as CUDA", replace(lessons, all_cuda=True))
     if lines := newly_portable(explanation):
         return Recovery(replace(attempt, compiled_lines=lines), "porting what the scan missed")
     return None
+
+
+def _bundled_thrust(tree: SourceTree) -> tuple[str, ...]:
+    """The include folders under which the tree keeps a CUB or a Thrust of its own."""
+    return tuple(sorted({match[1] or "" for match in map(_BUNDLED.fullmatch, tree.kinds) if match}))
 
 
 def _was_generated(root: Path, header: str, started: float) -> bool:

@@ -19,6 +19,8 @@ def build_environment(
         "CUDAMEND_RECORD": str(state_path(root, commands.RECORD)),
         "CUDAMEND_STANDARD": str(max(standard, lessons.standard)),
         "CUDAMEND_INCLUDE": os.pathsep.join(str(root / folder) for folder in lessons.include_dirs),
+        "CUDAMEND_SEARCH_LAST": os.pathsep.join(str(root / folder) for folder in lessons.searched_last),
+        "CUDAMEND_TREE": str(root),
         "CUDAMEND_ALL_CUDA": "1" if lessons.all_cuda else "",
         # Lets another checkout of the same source hit the compiler cache.
         "CCACHE_BASEDIR": str(root),

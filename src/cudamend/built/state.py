@@ -22,6 +22,8 @@ class Lessons:
     """Folders of the tree that its build forgets to search."""
     all_cuda: bool = False
     """nvcc must take C++ files as CUDA, because they include Thrust's device algorithms."""
+    searched_last: tuple[str, ...] = ()
+    """Folders of the tree with an old CUB or Thrust, which must not hide the toolkit's from nvcc."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ def load(root: Path) -> State:
                 bool(learnt["own_compiler"]),
                 folders,
                 bool(learnt.get("all_cuda")),
+                tuple(map(str, learnt.get("searched_last", ()))),
             ),
         )
     except (KeyError, TypeError, ValueError):

@@ -3,11 +3,13 @@
 A copy of this file runs from each view once for every compile, so it imports little and nothing
 of cudamend. `launcher.json` beside the copy describes the toolchain. A build adds:
 
-    CUDAMEND_STANDARD   the oldest C++ standard to allow
-    CUDAMEND_RECORD     a file that gets one JSON line for each command
-    CUDAMEND_INCLUDE    more folders to search for headers
-    CUDAMEND_ALL_CUDA   if set, nvcc takes C++ files as CUDA
-    CUDAMEND_BASE       where to look for a relative -I folder that is not in the working folder
+    CUDAMEND_STANDARD     the oldest C++ standard to allow
+    CUDAMEND_RECORD       a file that gets one JSON line for each command
+    CUDAMEND_TREE         the folder in which missing output folders are made
+    CUDAMEND_INCLUDE      more folders to search for headers
+    CUDAMEND_SEARCH_LAST  folders that nvcc searches only after the toolkit's own
+    CUDAMEND_ALL_CUDA     if set, nvcc takes C++ files as CUDA
+    CUDAMEND_BASE         where to look for a relative -I folder that is not in the working folder
 """
 
 import json
@@ -33,6 +35,7 @@ REPLACED_FOR_NVCC = {
     "--compiler-bindir",
 }  # fmt: skip
 _PATH_FLAG = re.compile(r"(-I|-L|-isystem=?|-Wl,-rpath(?:-link)?[,=]|)(/.*)")
+_INCLUDE_FLAG = re.compile(r"(?:-I|-isystem=?)(.+)")
 _OTHER_TOOLKIT = re.compile(r"/(?:usr/local|opt)/cud(?:a|nn)[^/]*(?:/[^/]+){0,2}?/+(include|lib64|lib)\b(.*)")
 _SYSTEM_FOLDER = re.compile(r"/usr/(include|lib|lib64)(/.*)?")
 _STANDARD = re.compile(r"(--?std=|)(c|gnu)\+\+(\w\w)")
@@ -61,12 +64,16 @@ def mend(tool: str, arguments: list[str], config: "Config", standard: int) -> li
     ):
         mended.insert(0, f"-std={'c' if tool == 'nvcc' else 'gnu'}++{standard}")
     if not os.environ.get(_NESTED):
-        mended += [f"-I{folder}" for folder in os.environ.get("CUDAMEND_INCLUDE", "").split(":") if folder]
+        mended += [f"-I{folder}" for folder in _folders("CUDAMEND_INCLUDE")]
         mended += config["compile_flags"]
     if tool != "nvcc" and not NO_LINK.intersection(arguments):
         # First, or a system folder that the tree names would supply another cuDNN.
         mended = [f"-L{config['view']}/lib64", *mended, *config["link_flags"], *_own_run_paths(mended)]
     return mended
+
+
+def _folders(variable: str) -> list[str]:
+    return [folder for folder in os.environ.get(variable, "").split(":") if folder]
 
 
 def _own_run_paths(arguments: list[str]) -> list[str]:
@@ -146,7 +153,7 @@ def _aliased(word: str, config: "Config") -> list[str]:
 
 
 def _for_nvcc(arguments: list[str], config: "Config") -> list[str]:
-    kept, words = [], iter(arguments)
+    kept, words = [], iter(_with_folders_demoted(arguments))
     for word in words:
         if word in REPLACED_FOR_NVCC:
             next(words, None)
@@ -168,14 +175,34 @@ def _for_nvcc(arguments: list[str], config: "Config") -> list[str]:
     return ["-ccbin", f"{config['view']}/bin/g++", *archs, *config["nvcc_flags"], *kept]
 
 
-def _record(tool: str, arguments: list[str], command: list[str], status: int) -> None:
+def _with_folders_demoted(arguments: list[str]) -> list[str]:
+    last, result = set(map(os.path.realpath, _folders("CUDAMEND_SEARCH_LAST"))), [""]
+    for word in arguments:
+        separate = result[-1] in ("-I", "-isystem")
+        folder = word if separate else flag[1] if (flag := _INCLUDE_FLAG.fullmatch(word)) else ""
+        if last and folder and os.path.realpath(folder) in last:
+            result[len(result) - separate :] = [f"-Xcompiler=-idirafter,{os.path.relpath(folder)}"]
+        else:
+            result.append(word)
+    return result[1:]
+
+
+def _output(tool: str, arguments: list[str]) -> str | None:
     if tool == "ar":
-        output = next((word for word in arguments if word.endswith(".a")), None)
-    else:
-        named = [
-            arguments[at + 1] for at, word in enumerate(arguments[:-1]) if word in ("-o", "--output-file")
-        ]
-        output = named[-1] if named else None
+        return next((word for word in arguments if word.endswith(".a")), None)
+    named = [arguments[at + 1] for at, word in enumerate(arguments[:-1]) if word in ("-o", "--output-file")]
+    return named[-1] if named else None
+
+
+def _make_room_for(output: str) -> None:
+    """Git keeps no empty folder, so a checkout can lack one that its build writes to."""
+    folder, tree = os.path.dirname(os.path.realpath(output)), os.environ.get("CUDAMEND_TREE")
+    if tree and folder.startswith(os.path.realpath(tree) + os.sep) and not os.path.lexists(folder):
+        os.makedirs(folder, exist_ok=True)
+
+
+def _record(tool: str, arguments: list[str], command: list[str], status: int) -> None:
+    output = _output(tool, arguments)
     if not {"-E", "-M", "-MM", "-fsyntax-only"}.intersection(arguments):
         entry = {
             "tool": tool,
@@ -202,6 +229,8 @@ def main(tool: str, arguments: list[str]) -> int:
     cached = config["ccache"] and not nested and tool != "ar" and "-c" in arguments
     running = [config["ccache"], *command] if cached else command
     environment = {**config["environment"], **os.environ, **({_NESTED: "1"} if tool == "nvcc" else {})}
+    if output := _output(tool, arguments):
+        _make_room_for(output)
     if nested or "CUDAMEND_RECORD" not in os.environ:
         os.execve(running[0], running, environment)
     status = os.waitstatus_to_exitcode(os.waitpid(os.posix_spawn(running[0], running, environment), 0)[1])
