@@ -52,6 +52,11 @@ def test_an_error_stands_although_another_target_then_succeeds():
     assert codes(f"{ARCH}[100%] Built target tools\nmake: *** [all] Error 2\n") == ["build-gpu-arch"]
 
 
+def test_an_error_that_configuring_survived_is_not_blamed():
+    log = f"{ARCH}-- Build files have been written to: /b\n"
+    assert codes(log + "a.cc:3:1: error: expected ';'\nmake: *** [all] Error 2\n") == []
+
+
 @pytest.mark.parametrize("width", range(60, 130, 7))
 def test_joins_what_a_console_wrapped(width):
     line = (

@@ -65,18 +65,19 @@ def analyse(log: BinaryIO) -> Explanation:
 
 def _since_last_success(messages: list[Message]) -> list[Message]:
     """What a step printed before it went on to succeed did not stop it."""
-    start = 0
+    start = configured = 0
     for index, message in enumerate(messages):
         if message.gravity is Gravity.ECHO:
             break
         if message.gravity is Gravity.SUCCESS:
             start = index
+            configured = index if "Build files have been written" in message.text else configured
     # Under `make -j`, one target can succeed after another has printed its error.
     stopped = any(one.gravity is Gravity.ECHO for one in messages)
     return [
         one
         for index, one in enumerate(messages)
-        if index >= start or (stopped and one.gravity is Gravity.ERROR)
+        if index >= start or (stopped and index >= configured and one.gravity is Gravity.ERROR)
     ]
 
 
