@@ -29,7 +29,9 @@ def with_unmet_need(explanation: Explanation, root: Path) -> Explanation:
     entry, error = catalogue.problem(_CODE), explanation.first_error
     why, remedy = _described(absent), entry.remedy
     if empty := _empty_submodules(root):
-        why += f" The submodule {empty[0]} is empty, and may hold it."
+        stem = re.split(r"[/._]", absent.name.lower())[0]
+        likely = next((path for path in empty if stem in path.lower()), None)
+        why += f" The submodule {likely} is empty, and may hold it." if likely else " Submodules are empty."
         remedy = f"Run `git submodule update --init --recursive`. If that does not bring it: {remedy}"
     return replace(
         explanation, diagnoses=[Diagnosis(_CODE, entry.cause, error.number, why, remedy, error.text)]
