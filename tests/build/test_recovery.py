@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.building import KERNEL, build
+from support.toolkits import run
 
 pytestmark = pytest.mark.toolchain
 
@@ -112,6 +113,43 @@ def test_names_the_type_of_a_maximum_that_became_mixed(tmp_path):
     assert recoveries(tmp_path, files) == ["porting what the scan missed"]
     ported = (tmp_path / "a.cpp").read_text()
     assert ported.count("<double>") == 1 and "std::max<double>(\n" in ported
+
+
+def test_adds_a_return_whose_absence_crashes_the_program(tmp_path):
+    source = """
+        #include <cstdio>
+        int greet() {
+        \tstd::puts("once");
+        }
+        struct Log { bool close() { std::puts("closed"); } };
+        void quiet() {}
+        int main() { greet(); Log().close(); }
+    """
+    files = {"Makefile": "NVCC = nvcc\napp: a.cpp\n\tg++ -O2 $< -o $@\n", "a.cpp": source}
+    assert recoveries(tmp_path, files) == ["adding the returns that are missing"]
+    assert run("./app", cwd=tmp_path).stdout == "once\nclosed\n"
+    ported = (tmp_path / "a.cpp").read_text()
+    assert '\tstd::puts("once");\n\treturn 0;\n}' in ported and ported.count("return") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "product", "release"),
+    [("cudaLaunchCooperativeKernelMultiDevice", "cuda_runtime.h", "cuda", "12"),
+     ("cudnnCreateAlgorithmDescriptor", "cudnn.h", "cudnn", "8")],
+)  # fmt: skip
+def test_goes_back_a_release_for_what_no_rule_ports(tmp_path, name, header, product, release):
+    source = f"#include <{header}>\nvoid *old = (void *){name};\n{KERNEL}"
+    report = build(
+        tmp_path, {"Makefile": f"FLAGS = {'-lcudnn' * (product == 'cudnn')}\n{APP}", "k.cu": source}
+    )
+    assert report["ok"] and report["toolchain"][product].split(".")[0] == release, report["said"]
+    assert recoveries(tmp_path, {}) == []
+
+
+def test_keeps_to_a_release_that_the_user_named(tmp_path):
+    source = f"void *old = (void *)cudaLaunchCooperativeKernelMultiDevice;\n{KERNEL}"
+    report = build(tmp_path, {"Makefile": APP, "k.cu": source}, "--cuda", "13")
+    assert (report["recoveries"], report["diagnoses"][0]["code"]) == ([], "cuda-removed-symbol")
 
 
 def test_stops_when_a_problem_comes_back(tmp_path):

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shlex
 import time
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,7 @@ from cudamend.explain.model import Explanation
 from cudamend.storage import state_path
 
 LOG = "build.log"
+_MISSING_RETURN = re.compile(rb"([^:]+):(\d+):\d+: warning: no return statement in function returning")
 _SECONDS_BETWEEN_UPDATES = 0.5
 
 
@@ -27,6 +29,7 @@ class Runner:
         self.log = state_path(root, LOG)
         self.log.write_bytes(b"")
         self.lines = 0
+        self._missing_returns: list[tuple[str, int]] = []
 
     def run(self, steps: Sequence[Step], environment: Mapping[str, str]) -> list[Failure]:
         """Stops at the first step that fails and is not optional."""
@@ -38,6 +41,11 @@ class Runner:
                 if not step.optional:
                     break
         return failures
+
+    def take_missing_returns(self) -> list[tuple[str, int]]:
+        """Where the compiler has warned, since the last call, of a function that lacks its `return`."""
+        places, self._missing_returns = self._missing_returns, []
+        return places
 
     def _precheck(self, step: Step, environment: Mapping[str, str]) -> Failure | None:
         failures = (self._run(check, environment) for check in (step.precheck() if step.precheck else ()))
@@ -57,6 +65,8 @@ class Runner:
                 nonlocal shown
                 log.write(line if line.endswith(b"\n") else line + b"\n")
                 self.lines += 1
+                if warning := _MISSING_RETURN.match(line):
+                    self._missing_returns.append((os.fsdecode(warning[1]), int(warning[2])))
                 if time.monotonic() - shown > _SECONDS_BETWEEN_UPDATES:
                     shown = time.monotonic()
                     show(self._progress(first_command))

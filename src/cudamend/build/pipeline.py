@@ -10,13 +10,12 @@ from cudamend import porting
 from cudamend.build import network, products, requirements, staleness
 from cudamend.build.execution import Runner
 from cudamend.build.outcome import Failure, Observer, Outcome
-from cudamend.build.recovery import Attempt, recover
+from cudamend.build.recovery import Attempt, Places, Recovery, recover
 from cudamend.builders.builder import Job, Plan
 from cudamend.builders.detect import detect
 from cudamend.built import commands, state
 from cudamend.built.environment import build_environment
 from cudamend.errors import CudamendError, NoFitError
-from cudamend.explain.model import Explanation
 from cudamend.machine.survey import survey
 from cudamend.patch import journal
 from cudamend.rules import engine
@@ -76,7 +75,8 @@ class Build:
                     failure for plan in plans for failure in runner.run(plan.steps, environment)
                 ]
                 before = self.attempt
-                if not self._mend(outcome):
+                mended = self._mend(outcome)
+                if not (self._mend_missing_returns(runner.take_missing_returns(), outcome) or mended):
                     break
                 clear_caches = self.attempt.afresh and not before.afresh
             self._finish(outcome, plans)
@@ -166,18 +166,37 @@ class Build:
             recovery = recover(
                 failure.explanation, self.attempt, outcome.request, toolchain, self.tree, self._newly_portable
             )
-            if recovery:
-                self.observer.note(f"{_headline(failure)}; {recovery.action}")
-                outcome.recoveries.append(recovery.action)
-                learnt, self.attempt = recovery.attempt.lessons != self.attempt.lessons, recovery.attempt
-                if learnt:
-                    outcome.provision, outcome.request = self._provide(dry_run=False)
+            if recovery and self._adopt(recovery, _headline(failure), outcome):
                 return True
         return False
 
-    def _newly_portable(self, explanation: Explanation) -> Mapping[str, frozenset[int]]:
+    def _mend_missing_returns(self, places: Places, outcome: Outcome) -> bool:
+        """These build, and then crash."""
+        known = [(path, line) for path, lines in self.tree.compiled_lines.items() for line in lines]
+        if not (places and (lines := self._newly_portable([*known, *places]))):
+            return False
+        recovery = Recovery(
+            replace(self.attempt, compiled_lines=lines), "adding the returns that are missing"
+        )
+        return self._adopt(recovery, "the compiler warned of code that can crash", outcome)
+
+    def _adopt(self, recovery: Recovery, trouble: str, outcome: Outcome) -> bool:
+        self.observer.note(f"{trouble}; {recovery.action}")
+        before, self.attempt = self.attempt, recovery.attempt
+        if self.attempt.lessons != before.lessons:
+            try:
+                outcome.provision, outcome.request = self._provide(dry_run=False)
+            except NoFitError as obstacle:
+                # The failure that led here says more than the lack of a way round it.
+                self.observer.note(f"that is not possible: {obstacle}")
+                self.attempt = before
+                return False
+        outcome.recoveries.append(recovery.action)
+        return True
+
+    def _newly_portable(self, places: Places) -> Mapping[str, frozenset[int]]:
         lines: dict[str, frozenset[int]] = {}
-        for name, line in explanation.error_places:
+        for name, line in places:
             if path := self._tree_path(name):
                 lines[path] = lines.get(path, frozenset()) | {line}
         if lines == self.attempt.compiled_lines:

@@ -3,13 +3,14 @@
 import glob
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cudamend.built.state import Lessons
 from cudamend.explain.model import Explanation
 from cudamend.facts.libraries import BLAS_LIBRARIES, library_for
+from cudamend.facts.symbols import Product, lifetime
 from cudamend.toolchain.request import Request
 from cudamend.toolchain.toolchain import Toolchain
 from cudamend.tree.index import SourceTree
@@ -18,6 +19,9 @@ _OLDEST_INSTALLABLE_GCC = 9
 _THRUST_HEADER = re.compile(r"(^|/)(cccl|cub|thrust)/")
 _BUNDLED = re.compile(r"(?:(.*)/)?(?:cub/util_namespace\.cuh|thrust/version\.h)")
 _MIXED_LIBRARIES = ("conda-shadowing", "cxx11-abi", "protobuf-mismatch", "glibc-vs-nvcc")
+
+Places = Sequence[tuple[str, int]]
+"""Paths as a compiler printed them, each with a line."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ def recover(
     request: Request,
     toolchain: Toolchain,
     tree: SourceTree,
-    newly_portable: Callable[[Explanation], Mapping[str, frozenset[int]]],
+    newly_portable: Callable[[Places], Mapping[str, frozenset[int]]],
 ) -> Recovery | None:
     """`newly_portable` gives the places of the log's errors, if rules can port more once told of them."""
     lessons = attempt.lessons
@@ -96,9 +100,26 @@ def recover(
         return learn(action, replace(lessons, searched_last=copies))
     if in_thrust and not lessons.all_cuda:
         return learn("compiling the C++ files that go through nvcc as CUDA", replace(lessons, all_cuda=True))
-    if lines := newly_portable(explanation):
+    if lines := newly_portable(explanation.error_places):
         return Recovery(replace(attempt, compiled_lines=lines), "porting what the scan missed")
+    for product, major in _removals(explanation) if not (request.cuda or request.cuda_home) else ():
+        action = f"going back to {product} {major - 1}, which has what no rule can port"
+        if product == "CUDA" and major == toolchain.cuda[0] and not lessons.newest_cuda:
+            return learn(action, replace(lessons, newest_cuda=major - 1))
+        in_use = toolchain.cudnn and major == toolchain.cudnn[0]
+        if product == "cuDNN" and in_use and not (request.cudnn or lessons.newest_cudnn):
+            return learn(action, replace(lessons, newest_cudnn=major - 1))
     return None
+
+
+def _removals(explanation: Explanation) -> Iterator[tuple[Product, int]]:
+    """For each name that the log lacks and a major release removed: the product, and that release."""
+    for details in (one.details for one in explanation.diagnoses):
+        life = lifetime(details.get("name", ""))
+        if life and life.removed and len(life.removed) == 1:
+            yield life.product, life.removed[0]
+        elif "removed_in" in details:
+            yield "CUDA", int(details["removed_in"])
 
 
 def _bundled_thrust(tree: SourceTree) -> tuple[str, ...]:

@@ -75,6 +75,11 @@ def request_for(
 ) -> Request:
     names = dependencies.with_python(needs.libraries | set(lessons.libraries))
     cuda, reason = needs.cuda if needs.cuda and not settings.cuda else (settings.cuda, "--cuda")
+    span = needs.span
+    if lessons.newest_cuda and not (cuda or settings.cuda_home):
+        span = span._replace(newest_cuda=min(span.newest_cuda, lessons.newest_cuda))
+    if lessons.newest_cudnn and not (settings.cudnn or settings.cuda or settings.cuda_home):
+        span = span._replace(newest_cudnn=min(span.newest_cudnn, lessons.newest_cudnn))
     return Request(
         archs=archs,
         libraries=tuple(sorted(names)),
@@ -83,7 +88,7 @@ def request_for(
         cuda=cuda,
         cudnn=settings.cudnn,
         cuda_reason=reason,
-        span=needs.span,
+        span=span,
         cuda_home=settings.cuda_home and settings.cuda_home.absolute(),
         python=settings.python,
         max_gcc=lessons.max_gcc,

@@ -24,6 +24,9 @@ class Lessons:
     """nvcc must take C++ files as CUDA, because they include Thrust's device algorithms."""
     searched_last: tuple[str, ...] = ()
     """Folders of the tree with an old CUB or Thrust, which must not hide the toolkit's from nvcc."""
+    newest_cuda: int | None = None
+    """With `newest_cudnn`: the last major release that has something which no rule ports."""
+    newest_cudnn: int | None = None
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,9 @@ def load(root: Path) -> State:
         learnt = stored.pop("lessons")
         known = tuple(name for name in learnt["libraries"] if name in libraries())
         folders = tuple(map(str, learnt.get("include_dirs", ())))
-        max_gcc = learnt["max_gcc"] and int(learnt["max_gcc"])
+        max_gcc, newest_cuda, newest_cudnn = (
+            learnt.get(name) and int(learnt[name]) for name in ("max_gcc", "newest_cuda", "newest_cudnn")
+        )
         return State(
             **stored,
             lessons=Lessons(
@@ -58,6 +63,8 @@ def load(root: Path) -> State:
                 folders,
                 bool(learnt.get("all_cuda")),
                 tuple(map(str, learnt.get("searched_last", ()))),
+                newest_cuda,
+                newest_cudnn,
             ),
         )
     except (KeyError, TypeError, ValueError):
