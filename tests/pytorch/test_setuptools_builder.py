@@ -12,7 +12,7 @@ from cudamend.builders.builder import Job
 from cudamend.builders.detect import detect
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import Arch
-from cudamend.machine.torch import find_interpreter
+from cudamend.machine.interpreter import find_interpreter
 from cudamend.settings import Settings
 from cudamend.target import Target
 from cudamend.toolchain.toolchain import Toolchain

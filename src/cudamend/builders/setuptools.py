@@ -16,8 +16,9 @@ from cudamend.errors import CudamendError
 from cudamend.facts.libraries import libraries
 from cudamend.facts.torch import CUDA_COMPONENTS, cxx_standard
 from cudamend.machine import places
+from cudamend.machine.frameworks import Torch
+from cudamend.machine.interpreter import Interpreter, find_interpreter
 from cudamend.machine.toolkits import find_toolkits
-from cudamend.machine.torch import Interpreter, Torch, find_interpreter
 from cudamend.settings import Settings
 from cudamend.toolchain.compatibility import INSTALLABLE_CUDA
 from cudamend.tree import dependencies

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cudamend.errors import CudamendError
-from cudamend.machine.torch import Interpreter, find_interpreter
+from cudamend.machine.interpreter import Interpreter, find_interpreter
 from cudamend.tree.index import SourceTree
 from cudamend.tree.script_flags import Wrapper
 from cudamend.versions import Version

@@ -26,8 +26,8 @@ from cudamend.export.windows_tools import WindowsTools, choose_windows
 from cudamend.facts.cuda import DEFAULT_CUDA, complete_cuda, release_of
 from cudamend.facts.gpus import DEFAULT_ARCH, Arch
 from cudamend.facts.torch import CUDA_COMPONENTS, cxx_standard
+from cudamend.machine.interpreter import Interpreter
 from cudamend.machine.survey import Machine
-from cudamend.machine.torch import Interpreter
 from cudamend.rules import engine
 from cudamend.settings import Settings
 from cudamend.storage import cache_home
@@ -89,7 +89,7 @@ class Planner:
 
     def _needs(self) -> Needs:
         for builder in self.extensions if self.machine.is_elsewhere else ():
-            builder.python = Interpreter(PYTHON, None, {"python": (3,)}, True, ".so")
+            builder.python = Interpreter(PYTHON, {"python": (3,)})
         needs, _ = requirements.combined_needs(self.tree, self.builders)
         if not any(builder.uses_torch for builder in self.extensions):
             return needs

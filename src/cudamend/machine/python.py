@@ -1,23 +1,11 @@
-"""Asks a Python interpreter what bindings must be built against."""
+"""What bindings are built against, as a toolchain records it."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from cudamend import process
 from cudamend.errors import CudamendError
-from cudamend.versions import Version, find_version
-
-_QUESTION = """
-import json, sys, sysconfig
-try:
-    import numpy
-    numpy_facts = [numpy.get_include(), numpy.__version__]
-except ImportError:
-    numpy_facts = [None, ""]
-folders = [sysconfig.get_path("include"), sysconfig.get_config_var("LIBDIR")]
-print(json.dumps([sys.executable, sys.version_info[:2], *folders, *numpy_facts]))
-"""
+from cudamend.machine.interpreter import executables, read_interpreter
+from cudamend.versions import Version
 
 
 @dataclass(frozen=True)
@@ -35,11 +23,12 @@ class Python:
 
 
 def read_python(executable: Path) -> Python:
-    # -I keeps the working folder, which may be an untrusted tree, off the import path.
-    output = process.capture([executable, "-I", "-c", _QUESTION])
-    if not output.ok:
-        reason = output.text.strip().rpartition("\n")[2]
-        raise CudamendError(f"{executable} does not run as Python 3: {reason}", "Name another with --python.")
-    path, version, include, library, numpy_include, numpy = json.loads(output.text.splitlines()[-1])
-    library_dir, numpy_dir = (Path(folder) if folder else None for folder in (library, numpy_include))
-    return Python(Path(path), tuple(version), Path(include), library_dir, numpy_dir, find_version(numpy))
+    found = next(filter(None, map(read_interpreter, executables(executable))), None)
+    if not (found and found.include_dir):
+        raise CudamendError(
+            f"{executable} does not run as Python 3.8 or later", "Name another with --python."
+        )
+    # NumPy 2 renamed `core` to `_core`.
+    numpy = next(found.numpy_home.glob("*core/include"), None) if found.numpy_home else None
+    version, numpy_version = found.packages["python"], found.packages.get("numpy")
+    return Python(found.executable, version, found.include_dir, found.library_dir, numpy, numpy_version)

@@ -1,8 +1,8 @@
-"""Finds the user's PyTorch, and what an extension for it must be built with."""
+"""Finds the user's Python, and asks it what an extension must be built with."""
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,59 +10,56 @@ from pathlib import Path
 from cudamend import process
 from cudamend.errors import CudamendError
 from cudamend.machine import places
-from cudamend.versions import Version, dotted, find_version
+from cudamend.machine.frameworks import TensorFlow, Torch
+from cudamend.versions import Version, find_version
 
-# Importing torch takes seconds, and its version file says enough. The working folder leaves the
+# Importing a framework takes seconds, and its files say enough. The working folder leaves the
 # import path first, since it may be an untrusted tree; -I would hide `pip install --user` too.
 _QUESTION = """
 import sys
 sys.path[:] = [folder for folder in sys.path if folder not in ("", ".")]
 import importlib.metadata, importlib.util, json, os, runpy, sysconfig
-spec = importlib.util.find_spec("torch")
-home = spec and spec.origin and os.path.dirname(spec.origin)
-build = runpy.run_path(os.path.join(home, "version.py")) if home else {}
+specs = filter(None, map(importlib.util.find_spec, ("torch", "tensorflow", "numpy")))
+homes = {spec.name: os.path.dirname(spec.origin) for spec in specs if spec.origin}
+torch = runpy.run_path(os.path.join(homes["torch"], "version.py")) if "torch" in homes else {}
 packages = {"python": "%d.%d" % sys.version_info[:2]}
-for name in ("numpy", "setuptools", "wheel", "pip", "packaging"):
+for name in ("numpy", "setuptools", "wheel", "pip", "packaging", "tensorflow", "tensorflow-cpu"):
     try:
-        packages[name] = importlib.metadata.version(name)
+        packages[name.replace("-cpu", "")] = importlib.metadata.version(name)
     except ImportError:
         pass
-print(json.dumps([home, build.get("__version__"), build.get("cuda"), packages,
-                  sysconfig.get_path("include"), sysconfig.get_config_var("EXT_SUFFIX")]))
+print(json.dumps([sys.executable, homes, torch.get("__version__"), torch.get("cuda"), packages,
+                  sysconfig.get_path("include"), *sysconfig.get_config_vars("EXT_SUFFIX", "LIBDIR")]))
 """
-
-
-@dataclass(frozen=True)
-class Torch:
-    version: Version
-    cuda: Version | None
-    """None for a build without CUDA."""
-    home: Path
-
-    def __str__(self) -> str:
-        return f"PyTorch {dotted(self.version)}"
-
-    def cuda_folders(self, name: str) -> list[Path]:
-        """The `include` or `lib` folders of the NVIDIA wheels that came with this PyTorch."""
-        own = f"cu{self.cuda[0]}" if self.cuda else ""
-        folders = sorted((self.home.parent / "nvidia").glob(f"*/{name}"))
-        return [one for one in folders if one.parent.name == own or not one.parent.name[2:].isdigit()]
 
 
 @dataclass(frozen=True)
 class Interpreter:
     executable: Path
-    torch: Torch | None
     packages: dict[str, Version]
     """The releases of Python itself and of the packages that a build depends on."""
-    has_headers: bool
-    module_suffix: str
+    module_suffix: str = ".so"
+    include_dir: Path | None = None
+    """None for the interpreter of another machine."""
+    library_dir: Path | None = None
+    numpy_home: Path | None = None
+    torch: Torch | None = None
+    tensorflow: TensorFlow | None = None
+
+    @property
+    def has_headers(self) -> bool:
+        return not self.include_dir or (self.include_dir / "Python.h").is_file()
+
+
+def executables(named: Path | None) -> Iterable[Path]:
+    """The named interpreter; or else all, from the active environment on."""
+    return _named(named) if named else _candidates()
 
 
 def find_interpreter(named: Path | None, *, with_torch: bool) -> Interpreter:
-    """The named interpreter; or else the first, from the active environment on, that will do."""
+    """The first of `executables` that will do."""
     tried = []
-    for executable in _named(named) if named else _candidates():
+    for executable in executables(named):
         interpreter = read_interpreter(executable)
         if interpreter and (interpreter.torch or not with_torch):
             return interpreter
@@ -82,10 +79,20 @@ def read_interpreter(executable: Path) -> Interpreter | None:
     answers = [line for line in output.text.splitlines() if line.startswith("[")]
     if not (output.ok and answers):
         return None
-    home, version, cuda, packages, include, suffix = json.loads(answers[-1])
-    torch = Torch(find_version(version) or (), find_version(cuda or ""), Path(home)) if home else None
+    behind_shims, folders, version, cuda, packages, include, suffix, library = json.loads(answers[-1])
+    homes = {name: Path(folder) for name, folder in folders.items()}
     releases = {name: find_version(text) or () for name, text in packages.items()}
-    return Interpreter(executable, torch, releases, Path(include, "Python.h").is_file(), suffix)
+    torch, tensorflow = homes.get("torch"), homes.get("tensorflow")
+    return Interpreter(
+        Path(behind_shims),
+        releases,
+        suffix,
+        Path(include),
+        library and Path(library),
+        homes.get("numpy"),
+        Torch(find_version(version) or (), find_version(cuda or ""), torch) if torch else None,
+        TensorFlow(releases.get("tensorflow", ()), tensorflow) if tensorflow else None,
+    )
 
 
 def _named(path: Path) -> list[Path]:
