@@ -57,6 +57,11 @@ def test_an_error_that_configuring_survived_is_not_blamed():
     assert codes(log + "a.cc:3:1: error: expected ';'\nmake: *** [all] Error 2\n") == []
 
 
+def test_cmake_says_generating_done_after_a_failure_too():
+    log = "CMake Error at a.txt:7 (add_dependencies):\n  No such target.\n\n-- Generating done (0.3s)\n"
+    assert analyse(io.BytesIO(log.encode())).first_error.number == 1
+
+
 @pytest.mark.parametrize("width", range(60, 130, 7))
 def test_joins_what_a_console_wrapped(width):
     line = (

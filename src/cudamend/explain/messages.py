@@ -25,7 +25,7 @@ class Gravity(Enum):
 _PATTERNS = {
     Gravity.SUCCESS: (
         r"^Successfully (installed|built)|^Build succeeded|\b[1-9]\d* succeeded, 0 failed|100% tests passed",
-        r"^\[100%\] Built target|^-- Generating done|Build files have been written|Build complete$",
+        r"^\[100%\] Built target|Build files have been written|Build complete$",
     ),
     Gravity.NOISE: (
         r"^\d* ?\|( |$)|^(#define |#if|// |/\*|raise |assert |print\(|throw |if ?\(|File ')",
