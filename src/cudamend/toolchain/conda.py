@@ -30,7 +30,7 @@ class UnsolvableError(NoFitError):
     """conda-forge has no set of packages that meets the specs."""
 
 
-class NoInstallerError(CudamendError):
+class NoInstallerError(NoFitError):
     """py-rattler is not installed."""
 
 

@@ -69,7 +69,7 @@ def _solved(
         try:
             prefix = _prefix_for(choice.specs, pins, index_cache) if choice.specs else None
         except conda.NoInstallerError as error:
-            raise CudamendError("\n  ".join([str(error), *choice.reasons]), error.hint) from None
+            raise conda.NoInstallerError("\n  ".join([str(error), *choice.reasons]), error.hint) from None
         except conda.UnsolvableError as error:
             conflict = conflict or error
             passed_over.add(
