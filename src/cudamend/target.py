@@ -16,6 +16,7 @@ CURRENT_LIBRARIES: Mapping[str, Version] = {
     "protobuf": (3, 21),
     "boost": (1, 91),
     "glog": (0, 7),
+    "tensorflow": (2, 22),
     "gcc": (15,),
     "cmake": (4, 0),
     "python": (3, 12),

@@ -11,6 +11,7 @@ from cudamend.build import network, products, requirements, staleness
 from cudamend.build.execution import Runner
 from cudamend.build.outcome import Failure, Observer, Outcome
 from cudamend.build.recovery import Attempt, Places, Recovery, recover
+from cudamend.builders import tensorflow
 from cudamend.builders.builder import Job, Plan
 from cudamend.builders.detect import detect
 from cudamend.built import commands, state
@@ -24,6 +25,7 @@ from cudamend.storage import cache_home, locked_tree
 from cudamend.toolchain import provision, record
 from cudamend.toolchain.provision import Provision
 from cudamend.toolchain.request import Request
+from cudamend.toolchain.toolchain import Toolchain
 from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
 from cudamend.verify.model import Expectation
@@ -42,6 +44,8 @@ class Build:
         self.command = command
         self.builders = detect(self.tree, settings, command)
         self.needs, self.declared = requirements.combined_needs(self.tree, self.builders)
+        self.ops = tensorflow.find_ops(self.tree, settings)
+        self.needs = self.ops.widen(self.needs) if self.ops else self.needs
         self.machine = survey()
         self.record, self.state = record.load(root), state.load(root)
         self.archs, self.why_archs = requirements.choose_archs(settings, self.machine, self.record)
@@ -68,9 +72,7 @@ class Build:
             outcome.log, clear_caches = runner.log, False
             while True:
                 plans = self._prepare(outcome, clear_caches=clear_caches)
-                environment = build_environment(
-                    self.root, outcome.provision.toolchain, self.attempt.lessons, self.needs.standard
-                )
+                environment = self._environment(outcome.provision.toolchain)
                 outcome.failures = [
                     failure for plan in plans for failure in runner.run(plan.steps, environment)
                 ]
@@ -101,7 +103,13 @@ class Build:
                 raise
             provided = provide(request)
         self.observer.chose(provided, request, self.why_archs)
+        if self.ops:
+            self.observer.note(f"building the ops for {self.ops.python} and its {self.ops.tensorflow}")
         return provided, request
+
+    def _environment(self, toolchain: Toolchain) -> dict[str, str]:
+        environment = build_environment(self.root, toolchain, self.attempt.lessons, self.needs.standard)
+        return self.ops.prepare(environment, self.root, toolchain) if self.ops else environment
 
     def _port(self, outcome: Outcome) -> dict[str, bytes]:
         self.tree.retarget(requirements.target_for(outcome.provision.toolchain, self.needs, self.settings))

@@ -12,7 +12,7 @@ _CODE = "build-unmet-dependency"
 # Patterns for the name of a missing header, library, package or program.
 _PRODUCTS = {
     r"mex(ext|cuda)?|matlab\w*|(gpu/)?(mex|matrix|mxGPUArray)\.h": "MATLAB",
-    r"tensorflow[/_].*": "TensorFlow's headers and library, from the Python that will load the op",
+    r"tensorflow[/_].*": "TensorFlow 2.9 or later, in the active Python or the one that `--python` names",
     r"Torch|luarocks|luaT(\.h)?|th|lua\.h": "Torch (the Lua framework, or else libtorch)",
     r"(cutil\w*|shrUtils)(\.h)?": "the utility library of the GPU Computing SDK, which ended with CUDA 4",
     r"pg(cc|c\+\+|CC|f90|fortran)|nvc(\+\+)?|nvfortran": "the OpenACC compilers of NVIDIA's HPC SDK",

@@ -8,6 +8,7 @@ of cudamend. `launcher.json` beside the copy describes the toolchain. A build ad
     CUDAMEND_TREE         the folder in which missing output folders are made
     CUDAMEND_INCLUDE      more folders to search for headers
     CUDAMEND_SEARCH_LAST  folders that nvcc searches only after the toolkit's own
+    CUDAMEND_MORE         a JSON object of lists that lengthen those of `launcher.json`
     CUDAMEND_ALL_CUDA     if set, nvcc takes C++ files as CUDA
     CUDAMEND_BASE         where to look for a relative -I folder that is not in the working folder
 """
@@ -223,6 +224,8 @@ def _record(tool: str, arguments: list[str], command: list[str], status: int) ->
 def main(tool: str, arguments: list[str]) -> int:
     with open(os.path.join(os.path.dirname(__file__), "launcher.json"), encoding="utf-8") as file:
         config = json.load(file)
+    for name, more in json.loads(os.environ.get("CUDAMEND_MORE", "{}")).items():
+        config[name] += more
     nested = bool(os.environ.get(_NESTED))
     standard = max(int(os.environ.get("CUDAMEND_STANDARD", 0)), config["standard"])
     command = [config["tools"][tool], *mend(tool, arguments, config, standard)]
