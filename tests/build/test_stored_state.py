@@ -1,9 +1,10 @@
 from cudamend.built import state
 from support.porting import write_tree
 
-FIRST_RELEASE = """{"format": 1, "artifacts": ["app"], "cudnn": true, "fingerprint": {"cuda": "13.0"}, "inspected": "ab",
- "lessons": {"libraries": ["lmdb"], "standard": 17, "max_gcc": 12, "own_compiler": true, "include_dirs": ["zoo"],
-  "all_cuda": true}}"""
+FIRST_RELEASE = """{"format": 1, "artifacts": ["app"], "cudnn": true,
+ "fingerprint": {"cuda": "13.0"}, "inspected": "ab",
+ "lessons": {"libraries": ["lmdb"], "standard": 17, "max_gcc": 12, "own_compiler": true,
+  "include_dirs": ["zoo"], "all_cuda": true}}"""
 
 
 def test_the_build_record_of_the_first_release_opens_whole(tmp_path):

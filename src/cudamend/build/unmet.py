@@ -16,6 +16,7 @@ _PRODUCTS = {
     r"Torch|luarocks|luaT(\.h)?|th|lua\.h": "Torch (the Lua framework, or else libtorch)",
     r"(cutil\w*|shrUtils)(\.h)?": "the utility library of the GPU Computing SDK, which ended with CUDA 4",
     r"pg(cc|c\+\+|CC|f90|fortran)|nvc(\+\+)?|nvfortran": "the OpenACC compilers of NVIDIA's HPC SDK",
+    r"OpenNI2?(\.h)?|XnCppWrapper\.h": "OpenNI, the driver of depth cameras",
     r"catkin|ros/.*": "ROS",
     r"(caffe|mxnet)(/.*)?": "the framework that it extends, already built",
 }
