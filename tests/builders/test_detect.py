@@ -20,6 +20,14 @@ MAKE, CMAKE = "all:\n\tnvcc a.cu\n", "find_package(CUDA)\n"
             {"a/Makefile": MAKE, "a/b/Makefile": MAKE, "c/go.sh": "nvcc k.cu\n"},
             [("make", "a"), ("script", "c")],
         ),
+        (
+            {
+                "setup.py": "setup(ext_modules=with_('nvcc'))\n",
+                "make.sh": "nvcc op.cu\n",
+                "build.sh": "python setup.py # nvcc\n",
+            },
+            [("setuptools", ""), ("script", "")],
+        ),
         ({"app/Makefile": MAKE, "third_party/x/Makefile": MAKE}, [("make", "app")]),
     ],
 )

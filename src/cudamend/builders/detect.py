@@ -47,7 +47,7 @@ def detect(tree: SourceTree, settings: Settings, command: Sequence[str] = ()) ->
     for path, system in sorted(
         for_gpu or offers, key=lambda one: (one[0].count("/"), _PREFERENCE.index(one[1]), one[0])
     ):
-        if not any(_covers(*earlier, path) for earlier in chosen):
+        if not any(_covers(tree, *earlier, path) for earlier in chosen):
             chosen.append((path, system))
     if not chosen:
         wanted = (
@@ -115,9 +115,11 @@ def _builds_cuda(tree: SourceTree, path: str, system: str) -> bool:
     return bool(system != "script" and descends and any(_CUDA.search(tree.source(one).code) for one in below))
 
 
-def _covers(path: str, system: str, other: str) -> bool:
+def _covers(tree: SourceTree, path: str, system: str, other: str) -> bool:
     """Whether the build at `path` already accounts for `other`."""
     folder = posixpath.dirname(path)
-    if system == "setuptools" and posixpath.dirname(other) != folder:
-        return False
+    if system == "setuptools":
+        code = tree.source(other).code
+        compiles_more = tree.kinds[other] is Kind.SHELL and "nvcc" in code and not _RUNS_SETUP.search(code)
+        return posixpath.dirname(other) == folder and not compiles_more
     return not folder or other.startswith(f"{folder}/")
