@@ -10,9 +10,10 @@ from typing import NamedTuple
 from cudamend.tree.files import Kind
 from cudamend.tree.lexer import blank_script
 from cudamend.tree.makefile import Reader
+from cudamend.tree.statements import cmake_commands
 from cudamend.versions import Version, find_version
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[()]|(?:\\.|[^\s()"])+', re.S)
+_ARGUMENT = re.compile(r'"(?:[^"\\]|\\.)*"|[()]|(?:\\.|[^\s()"])+', re.S)
 _TRUE, _FALSE = ("1", "ON", "YES", "TRUE", "Y"), ("0", "OFF", "NO", "FALSE", "N", "")
 _PLATFORM = {"UNIX": "ON", "WIN32": "OFF", "MSVC": "OFF", "APPLE": "OFF", "ANDROID": "OFF"}
 _CURRENT_FOLDER = re.compile(r"\$\{CMAKE_CURRENT_(SOURCE|LIST)_DIR\}/?")
@@ -200,13 +201,6 @@ class _Evaluation:
 
 
 def _commands(text: str) -> Iterator[tuple[str, list[str]]]:
-    name, arguments, depth = "", list[str](), 0
-    for token in _TOKEN.findall(blank_script(text, Kind.CMAKE)):
-        depth += (token == "(") - (token == ")")
-        if depth <= 0 and token == ")":
-            yield name.lower(), arguments[1:]
-            arguments, depth = [], 0
-        elif depth:
-            arguments.append(token.strip('"'))
-        else:
-            name = token
+    for statement in cmake_commands(blank_script(text, Kind.CMAKE)):
+        words = _ARGUMENT.findall(statement.code.partition("(")[2][:-1])
+        yield statement.command, [word.strip('"') for word in words]

@@ -44,7 +44,7 @@ class Statement(NamedTuple):
 @lru_cache(8)
 def statements(source: Source) -> list[Statement]:
     if source.kind is Kind.CMAKE:
-        return list(_commands(source.code))
+        return list(cmake_commands(source.code))
     lines = (_BATCH_LINE if source.kind is Kind.BATCH else _LINE).finditer(source.code)
     return [Statement(line.start(), line.start() + len(code := line[0].rstrip()), code) for line in lines]
 
@@ -60,7 +60,7 @@ def sets_flags(source: Source, statement: Statement) -> bool:
     return not (_CMAKE_NOT_FLAGS if source.kind is Kind.CMAKE else _SCRIPT_NOT_FLAGS).match(statement.code)
 
 
-def _commands(code: str) -> Iterator[Statement]:
+def cmake_commands(code: str) -> Iterator[Statement]:
     depth = start = 0
     for token in _CMAKE_TOKEN.finditer(code):
         if token["name"] or token[0] == "(":
