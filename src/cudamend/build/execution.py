@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -55,6 +55,7 @@ class Runner:
     def _run(self, step: Step, environment: Mapping[str, str]) -> Failure | None:
         environment = {**environment, **step.environment}
         first_command, shown = commands.record_size(self.root), time.monotonic()
+        progress = self._progress(first_command)
         with self.log.open("ab", buffering=0) as log, self.observer.running(self._title(step)) as show:
             heading = os.fsencode(f"$ cd {shlex.quote(str(step.folder))} && {shlex.join(step.arguments)}\n")
             log.write(heading)
@@ -69,7 +70,7 @@ class Runner:
                     self._missing_returns.append((os.fsdecode(warning[1]), int(warning[2])))
                 if time.monotonic() - shown > _SECONDS_BETWEEN_UPDATES:
                     shown = time.monotonic()
-                    show(self._progress(first_command))
+                    show(next(progress))
 
             status = process.stream(step.arguments, cwd=step.folder, env=environment, on_line=on_line)
         if status == 0 and not (step.hides_errors and self._compile_failed(first_command)):
@@ -85,11 +86,14 @@ class Runner:
         folder = os.path.relpath(step.folder, self.root)
         return step.title if folder == "." else f"{step.title} in {folder}"
 
-    def _progress(self, first_command: int) -> str:
-        compiled = [
-            source for one in commands.read_commands(self.root, first_command) for source in one.sources
-        ]
-        return f"{len(compiled)} compiled, last {compiled[-1].name}" if compiled else ""
+    def _progress(self, position: int) -> Iterator[str]:
+        """Each time, reads only what the record has gained."""
+        compiled: list[Path] = []
+        while True:
+            new = commands.read_commands(self.root, position)
+            position = new[-1].end if new else position
+            compiled += [source for one in new for source in one.sources]
+            yield f"{len(compiled)} compiled, last {compiled[-1].name}" if compiled else ""
 
     def _compile_failed(self, first_command: int) -> bool:
         last_for_output = {one.output: one for one in commands.read_commands(self.root, first_command)}

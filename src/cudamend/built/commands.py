@@ -24,13 +24,18 @@ class Command:
     links: bool
     failed: bool
     line: bytes
+    end: int
+    """Where in the record the next command starts."""
 
 
 def read_commands(root: Path, start: int = 0) -> list[Command]:
     """The commands recorded from byte `start` on, without CMake's own probes."""
     path = state_path(root, RECORD)
-    lines = path.read_bytes()[start:].splitlines(keepends=True) if path.exists() else []
-    commands = filter(None, map(_parse, lines))
+    if not path.exists():
+        return []
+    with path.open("rb") as record:
+        record.seek(start)
+        commands = [one for line in record if (one := _parse(line, record.tell()))]
     return [one for one in commands if not _CMAKE_PROBE.search(f"{one.directory} {one.output}")]
 
 
@@ -74,7 +79,7 @@ def products(root: Path, commands: Iterable[Command]) -> list[Path]:
     return sorted(linked or made)
 
 
-def _parse(line: bytes) -> Command | None:
+def _parse(line: bytes, end: int) -> Command | None:
     try:
         entry = json.loads(line)
         directory = Path(entry["directory"])
@@ -83,7 +88,7 @@ def _parse(line: bytes) -> Command | None:
         name = entry["output"] or default
         output = Path(os.path.normpath(directory / name)) if name else None
         return Command(
-            directory, entry["arguments"], sources, output, entry["links"], entry["status"] != 0, line
+            directory, entry["arguments"], sources, output, entry["links"], entry["status"] != 0, line, end
         )
     except (ValueError, KeyError, TypeError):
         return None  # The end of a line that a kill cut short.
