@@ -185,3 +185,19 @@ def test_asking_runs_nothing_from_the_working_folder(tmp_path, monkeypatch):
         write_tree(tmp_path / "tree", {"json.py": "raise SystemExit(1)\n", "torch/__init__.py": ""})
     )
     assert find_interpreter(environment(tmp_path / "env"), with_torch=True).torch.cuda == (13, 0)
+
+
+@pytest.mark.parametrize(
+    ("module", "setuptools_release", "command"),
+    [
+        ("setuptools", "80.0", "bdist_wheel"),
+        ("setuptools", "65.5", "build_ext"),
+        ("distutils.core", "80.0", "build_ext"),
+    ],
+)
+def test_a_script_without_pytorch_builds_in_place_where_it_can_make_no_wheel(
+    tmp_path, module, setuptools_release, command
+):
+    python = environment(tmp_path / "env", version=None, packages=[f"setuptools-{setuptools_release}"])
+    files = {"setup.py": f"from {module} import setup\nsetup(name='m', ext_modules=with_('nvcc'))\n"}
+    assert plan(tmp_path, files, python=python).steps[0].arguments[2] == command

@@ -111,10 +111,7 @@ class SetuptoolsBuilder:
             )
         targets = self._targets()
         needed = ["setuptools", *(["pip"] if "install" in targets else [])]
-        if (
-            targets != ["inplace"]
-            and packages.get("setuptools", _SETUPTOOLS_WITH_WHEEL) < _SETUPTOOLS_WITH_WHEEL
-        ):
+        if targets != ["inplace"] and not self._has_wheel_command:
             needed.append("wheel")
         if lacking := " ".join(name for name in needed if name not in packages):
             raise CudamendError(
@@ -133,7 +130,17 @@ class SetuptoolsBuilder:
                 f"a setup.py has no target {unknown[0]!r}", f"The targets are {', '.join(TARGETS)}."
             )
         in_place = any(setup_script.expects_in_place(self.tree.source(path)) for path in self.scripts)
-        return asked or ["inplace" if in_place else "wheel"]
+        # With PyTorch, the lack of that command is reported instead.
+        no_wheel = not self.uses_torch and not ("setuptools" in self.code and self._has_wheel_command)
+        return asked or ["inplace" if in_place or no_wheel else "wheel"]
+
+    @property
+    def _has_wheel_command(self) -> bool:
+        packages = self.python.packages
+        return (
+            "wheel" in packages
+            or packages.get("setuptools", _SETUPTOOLS_WITH_WHEEL) >= _SETUPTOOLS_WITH_WHEEL
+        )
 
     def _commands(self, target: str) -> list[tuple[str, list[str]]]:
         """Each with its title, and without the interpreter."""
