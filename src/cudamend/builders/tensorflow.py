@@ -35,7 +35,7 @@ class Ops:
     def prepare(self, environment: Mapping[str, str], root: Path, toolchain: Toolchain) -> dict[str, str]:
         """`environment`, with what the launcher needs in order to compile and link an op."""
         home = self.tensorflow.home
-        includes = [home / "include", _toolkit_by_bazels_name(root, toolchain)]
+        includes = [home / "include", _bazels_folders(root, toolchain.root, home / "include")]
         compiling = [word for folder in includes for word in ("-isystem", str(folder))]
         linking = ["--push-state", "--as-needed", f"-l{_LIBRARY}", "--pop-state", f"-rpath={home}"]
         flags = {
@@ -59,10 +59,12 @@ def find_ops(tree: SourceTree, settings: Settings) -> Ops | None:
     return None
 
 
-def _toolkit_by_bazels_name(root: Path, toolchain: Toolchain) -> Path:
-    """TensorFlow's GPU headers include the toolkit's as `third_party/gpus/cuda/include/NAME`."""
-    link = state_path(root, "include/third_party/gpus") / "cuda"
-    link.parent.mkdir(parents=True, exist_ok=True)
-    link.unlink(missing_ok=True)
-    link.symlink_to(toolchain.root)
-    return link.parents[2]
+def _bazels_folders(root: Path, toolkit: Path, headers: Path) -> Path:
+    """Ops and TensorFlow itself include the toolkit and Eigen by their places in its source tree."""
+    for place, folder in {"gpus/cuda": toolkit, "eigen3": headers}.items():
+        parent, _, name = f"include/third_party/{place}".rpartition("/")
+        link = state_path(root, parent) / name
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder)
+    return state_path(root, "include")
