@@ -80,8 +80,9 @@ def _changes(outcome: Outcome, root: Path) -> Iterator[str]:
         ("Not ported (the build may not use these files):", outcome.remaining),
     ):
         if found:
+            lines = (f"{one.path}:{one.line}: {one.message} [{one.code}]" for one in found)
             yield f"\n{heading}"
-            yield from _listed([f"{one.path}:{one.line}: {one.message} [{one.code}]" for one in found])
+            yield from _listed(list(dict.fromkeys(lines)))
 
 
 def _plan(outcome: Outcome, root: Path) -> Iterator[str]:
