@@ -29,7 +29,7 @@ class Runner:
         self.log = state_path(root, LOG)
         self.log.write_bytes(b"")
         self.lines = 0
-        self._missing_returns: list[tuple[str, int]] = []
+        self._missing_returns: dict[tuple[str, int], str] = {}
 
     def run(self, steps: Sequence[Step], environment: Mapping[str, str]) -> list[Failure]:
         """Stops at the first step that fails and is not optional."""
@@ -42,9 +42,9 @@ class Runner:
                     break
         return failures
 
-    def take_missing_returns(self) -> list[tuple[str, int]]:
+    def take_missing_returns(self) -> dict[tuple[str, int], str]:
         """Where the compiler has warned, since the last call, of a function that lacks its `return`."""
-        places, self._missing_returns = self._missing_returns, []
+        places, self._missing_returns = self._missing_returns, {}
         return places
 
     def _precheck(self, step: Step, environment: Mapping[str, str]) -> Failure | None:
@@ -67,7 +67,7 @@ class Runner:
                 log.write(line if line.endswith(b"\n") else line + b"\n")
                 self.lines += 1
                 if warning := _MISSING_RETURN.match(line):
-                    self._missing_returns.append((os.fsdecode(warning[1]), int(warning[2])))
+                    self._missing_returns[os.fsdecode(warning[1]), int(warning[2])] = os.fsdecode(line)
                 if time.monotonic() - shown > _SECONDS_BETWEEN_UPDATES:
                     shown = time.monotonic()
                     show(next(progress))

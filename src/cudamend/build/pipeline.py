@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from cudamend.toolchain.provision import Provision
 from cudamend.toolchain.request import Request
 from cudamend.toolchain.toolchain import Toolchain
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CompiledLines, SourceTree
 from cudamend.verify.model import Expectation
 
 
@@ -180,8 +180,10 @@ class Build:
 
     def _mend_missing_returns(self, places: Places, outcome: Outcome) -> bool:
         """These build, and then crash."""
-        known = [(path, line) for path, lines in self.tree.compiled_lines.items() for line in lines]
-        if not (places and (lines := self._newly_portable([*known, *places]))):
+        known = {
+            (path, line): said for path, at in self.tree.compiled_lines.items() for line, said in at.items()
+        }
+        if not (places and (lines := self._newly_portable({**known, **places}))):
             return False
         recovery = Recovery(
             replace(self.attempt, compiled_lines=lines), "adding the returns that are missing"
@@ -202,11 +204,11 @@ class Build:
         outcome.recoveries.append(recovery.action)
         return True
 
-    def _newly_portable(self, places: Places) -> Mapping[str, frozenset[int]]:
-        lines: dict[str, frozenset[int]] = {}
-        for name, line in places:
+    def _newly_portable(self, places: Places) -> CompiledLines:
+        lines: dict[str, dict[int, str]] = {}
+        for (name, line), said in places.items():
             if path := self._tree_path(name):
-                lines[path] = lines.get(path, frozenset()) | {line}
+                lines.setdefault(path, {})[line] = said
         if lines == self.attempt.compiled_lines:
             return {}
         self.tree.learn_compiled(lines)

@@ -3,7 +3,7 @@
 import glob
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,15 +13,15 @@ from cudamend.facts.libraries import BLAS_LIBRARIES, library_for
 from cudamend.facts.symbols import Product, lifetime
 from cudamend.toolchain.request import Request
 from cudamend.toolchain.toolchain import Toolchain
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CompiledLines, SourceTree
 
 _OLDEST_INSTALLABLE_GCC = 9
 _THRUST_HEADER = re.compile(r"(^|/)(cccl|cub|thrust)/")
 _BUNDLED = re.compile(r"(?:(.*)/)?(?:cub/util_namespace\.cuh|thrust/version\.h)")
 _MIXED_LIBRARIES = ("conda-shadowing", "cxx11-abi", "protobuf-mismatch", "glibc-vs-nvcc")
 
-Places = Sequence[tuple[str, int]]
-"""Paths as a compiler printed them, each with a line."""
+Places = Mapping[tuple[str, int], str]
+"""What a compiler said, by the path as it printed it and the line."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Attempt:
     afresh: bool = False
     """Caches were cleared for this or an earlier try."""
     raced_headers: frozenset[str] = frozenset()
-    compiled_lines: Mapping[str, frozenset[int]] = field(default_factory=dict)
+    compiled_lines: CompiledLines = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def recover(
     request: Request,
     toolchain: Toolchain,
     tree: SourceTree,
-    newly_portable: Callable[[Places], Mapping[str, frozenset[int]]],
+    newly_portable: Callable[[Places], CompiledLines],
 ) -> Recovery | None:
     """`newly_portable` gives the places of the log's errors, if rules can port more once told of them."""
     lessons = attempt.lessons
@@ -100,7 +100,7 @@ def recover(
         return learn(action, replace(lessons, searched_last=copies))
     if in_thrust and not lessons.all_cuda:
         return learn("compiling the C++ files that go through nvcc as CUDA", replace(lessons, all_cuda=True))
-    if lines := newly_portable(explanation.error_places):
+    if lines := newly_portable(explanation.error_texts):
         return Recovery(replace(attempt, compiled_lines=lines), "porting what the scan missed")
     for product, major in _removals(explanation) if not (request.cuda or request.cuda_home) else ():
         action = f"going back to {product} {major - 1}, which has what no rule can port"

@@ -17,7 +17,7 @@ from cudamend.explain.signature import Signature, Weight, signatures
 from cudamend.explain.skimming import skim
 from cudamend.explain.spelling import is_misspelt
 from cudamend.explain.symptoms import symptom_in
-from cudamend.explain.wording import as_shown
+from cudamend.explain.wording import as_shown, in_plain_english
 
 MAX_PLACES = 500
 _MAX_MISSING = 20
@@ -54,12 +54,14 @@ def analyse(log: BinaryIO) -> Explanation:
     sightings = [found for one in messages if (found := _sighting(one, log_has))]
     sightings = sightings if any(map(_is_firm, sightings)) else [*_guess(errors, log_has), *sightings]
     first = next(iter(errors or [one for one in messages if one.gravity is Gravity.ECHO]), None)
+    texts = dict(islice(_texts_by_place(errors).items(), MAX_PLACES))
     return Explanation(
         diagnoses=_diagnoses(_standing(sightings, errors)),
         first_error=LogLine(first.excerpt.number, _shortened(first.shown)) if first else None,
-        error_places=list(islice(dict.fromkeys(_places(errors)), MAX_PLACES)),
+        error_places=list(texts),
         missing=list(islice(dict.fromkeys(_missing(messages)), _MAX_MISSING)),
         line_count=skimmed.line_count,
+        error_texts=texts,
     )
 
 
@@ -147,11 +149,13 @@ def _diagnosis(sightings: list[_Sighting]) -> Diagnosis:
     )
 
 
-def _places(errors: Iterable[Message]) -> Iterator[tuple[str, int]]:
+def _texts_by_place(errors: Iterable[Message]) -> dict[tuple[str, int], str]:
+    texts: defaultdict[tuple[str, int], str] = defaultdict(str)
     for error in errors:
-        for line in (error.excerpt.line, *error.excerpt.recurrences):
-            if place := _PLACE.match(as_shown(line)):
-                yield place[1], int(place[2] or place[3])
+        for line in map(as_shown, (error.excerpt.line, *error.excerpt.recurrences)):
+            if place := _PLACE.match(line):
+                texts[place[1], int(place[2] or place[3])] += f"{in_plain_english(line)}\n"
+    return texts
 
 
 def _missing(messages: Iterable[Message]) -> Iterator[Missing]:

@@ -47,3 +47,5 @@ class Explanation:
     missing: list[Missing] = field(default_factory=list)
     is_text: bool = True
     line_count: int = 0
+    error_texts: Mapping[tuple[str, int], str] = field(default_factory=dict)
+    """What the compiler said at each of `error_places`, one error to a line."""

@@ -30,12 +30,14 @@ def is_exported(content: bytes) -> bool:
     return EXPORT_MARK in content[:200]
 
 
+CompiledLines = Mapping[str, Mapping[int, str]]
+"""By path and line, what a compiler said there."""
+
+
 class SourceTree:
     """The tree's source files, with pending changes laid over what is on disk."""
 
-    def __init__(
-        self, root: Path, target: Target, compiled_lines: Mapping[str, Collection[int]] | None = None
-    ) -> None:
+    def __init__(self, root: Path, target: Target, compiled_lines: CompiledLines | None = None) -> None:
         if not root.is_dir():
             raise CudamendError(f"{root} is not a folder", "Name the folder that holds the source.")
         self.root = root.resolve()
@@ -52,7 +54,7 @@ class SourceTree:
             self._add(path, kind)
         self.learn_compiled(compiled_lines or {})
 
-    def learn_compiled(self, lines: Mapping[str, Collection[int]]) -> None:
+    def learn_compiled(self, lines: CompiledLines) -> None:
         """Takes places that a compiler reported as live code, whatever the scan made of them."""
         self.compiled_lines = lines
         for path in lines.keys() - self.kinds.keys():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.host.reported import complaints
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
@@ -16,10 +17,10 @@ _ZERO_FITS = re.compile(
 
 @rule("host-missing-return", Kind.C, words=())
 def find_missing_returns(source: CSource, _target: Target) -> Iterator[Hit]:
-    blocks, reported = blocks_of(source), source.tree.compiled_lines.get(source.path, ())
+    blocks, reported = blocks_of(source), {one.line for one in complaints(source, "no return statement")}
     for block in blocks.all:
         brace = block.end - 1
-        if source.line_number(brace) not in reported or blocks.function_around(brace) is not block:
+        if source.line_span(brace) not in reported or blocks.function_around(brace) is not block:
             continue
         name_and_type = block.head[: block.head.index("(") + 1]
         if _ZERO_FITS.search(name_and_type) and not re.search(

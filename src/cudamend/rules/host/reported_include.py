@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.host.reported import complaints
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
@@ -39,3 +40,6 @@ def find_includes_at_errors(source: CSource, _target: Target) -> Iterator[Hit]:
         for use in re.compile(r"\bstd::(\w+)").finditer(source.code, *source.line_span(start)):
             for header in (header for header, names in _NAMES_BY_HEADER.items() if use[1] in names.split()):
                 yield Hit(use.start(), f"{use[0]} needs <{header}>", includes=(f"<{header}>",))
+    for complaint in complaints(source, r"'(isnan|isinf|isfinite|signbit)' (?:was not declared|that depend)"):
+        message = f"<cmath> has {complaint.match[1]} in std only; <math.h> has it outside too"
+        yield Hit(complaint.line.start, message, includes=("<math.h>",))
