@@ -77,6 +77,11 @@ def test_leaves_alone_for_a_gpu_before_volta(tmp_path):
     ).untouched
 
 
+@pytest.mark.parametrize("name", ["shfl.sync.up.b32", "shfl.up.sync.b32", "shfl.idx.b32.sync"])
+def test_leaves_ptx_that_has_its_mask(tmp_path, name):
+    assert port_tree(tmp_path, {"a.cu": kernel(f'asm("{name} %0, %0, 1, 0, -1;" : "+f"(v));')}).untouched
+
+
 def test_reports_ptx_whose_operands_are_spread_over_literals(tmp_path):
     ported = port_tree(tmp_path, {"a.cu": kernel('asm("shfl.up.b32 %0, %0," " 1, 0;" : "+f"(v));')})
     assert not ported.changed and "last operand" in ported.remaining[0].message

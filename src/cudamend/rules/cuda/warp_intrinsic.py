@@ -17,7 +17,7 @@ _PARTS = ("cuda/warp",)
 _INTRINSICS = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all")
 _BUILT_IN_TYPE = r"(?:(?:const|unsigned|int|long|float|double|u?int(?:32|64)_t)\b\s*)+&?\s*\w*"
 _PTX = (
-    r"(?P<predicate>@!?%?\w+\s+)?\b(?P<name>shfl|vote)"
+    r"(?P<predicate>@!?%?\w+\s+)?\b(?P<name>shfl|vote)(?![\w.]*\.sync\b)"
     r'(?P<rest>\.(?:up|down|bfly|idx|all|any|uni|ballot)\.[^;"]*)(?P<end>;?)'
 )
 
