@@ -82,6 +82,10 @@ def test_leaves_ptx_that_has_its_mask(tmp_path, name):
     assert port_tree(tmp_path, {"a.cu": kernel(f'asm("{name} %0, %0, 1, 0, -1;" : "+f"(v));')}).untouched
 
 
+def test_leaves_a_class_of_the_same_name(tmp_path):
+    assert port_tree(tmp_path, {"a.cuh": "struct __any { __any(...); };\n"}).untouched
+
+
 def test_reports_ptx_whose_operands_are_spread_over_literals(tmp_path):
     ported = port_tree(tmp_path, {"a.cu": kernel('asm("shfl.up.b32 %0, %0," " 1, 0;" : "+f"(v));')})
     assert not ported.changed and "last operand" in ported.remaining[0].message

@@ -88,6 +88,9 @@ def _calls(source: CSource, target: Target) -> Iterator[Call]:
         call = source.call_at(use)
         if not call or not call.arguments or source.is_qualified(use.start()):
             continue
+        # The C++ library has a class named __any, whose constructor takes anything.
+        if source.code[slice(*call.arguments[0])] == "...":
+            continue
         if _reaches_volta(source, call.start, target) and not _is_forwarded(source, call.name):
             yield call
 
