@@ -44,3 +44,14 @@ def test_no_build_system_is_an_error_with_a_next_step(tmp_path):
     with pytest.raises(CudamendError, match="no Makefile") as error:
         builders_of(tmp_path, {"a.cu": ""})
     assert "-- nvcc" in error.value.hint
+
+
+def test_a_script_needs_what_the_makefiles_that_it_runs_link(tmp_path):
+    files = {"build.sh": "export CUDA=1\ncd io && make -j\n", "io/Makefile": "all:\n\tg++ a.cc -ljpeg\n"}
+    assert builders_of(tmp_path, files)[0].needs().libraries == {"jpeg"}
+
+
+def test_takes_the_setup_script_for_linux(tmp_path):
+    script = "setup(ext_modules=with_('nvcc'))\n"
+    [builder] = builders_of(tmp_path, {"nms/setup_linux.py": script, "nms/setup_windows.py": script})
+    assert builder.scripts == ["nms/setup_linux.py"]

@@ -1,6 +1,7 @@
 """Builds with a shell script of the tree, or with a command that the user gave."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -20,7 +21,12 @@ class ScriptBuilder:
         self.folder = posixpath.dirname(path)
 
     def needs(self) -> Needs:
-        return needs_of_commands(self.tree.source(self.path).code, self.settings)
+        code = self.tree.source(self.path).code
+        runs_make = re.search(r"(?<![\w./-])make\s", code)
+        makefiles = dependencies.paths_under(self.tree, self.folder, Kind.MAKE) if runs_make else []
+        return needs_of_commands(
+            "\n".join([code, *(self.tree.source(one).code for one in makefiles)]), self.settings
+        )
 
     def plan(self, job: Job) -> Plan:
         name, text = posixpath.basename(self.path), self.tree.source(self.path).text

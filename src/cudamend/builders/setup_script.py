@@ -12,6 +12,7 @@ from cudamend.tree.index import SourceTree
 from cudamend.tree.source import Source
 
 _TORCH = re.compile(rf"\b(?:{'|'.join(EXTENSION_WORDS)})\b")
+_SETUP_FOR_LINUX = re.compile(r"setup(?:[_-](?:linux|unix|gpu|cuda))?\.py")
 _IN_PLACE = re.compile(
     r"setup\w*\.py\b[^\n|;&]*(?:\bdevelop\b|--inplace\b|\s-i\b)"
     r"""|\binstall\b[^\n|;&]*\s(?:-e|--editable)\s+["']?\.(?![\w./]*\w)"""
@@ -29,7 +30,7 @@ def builds_extension(source: Source) -> bool:
     """A script for a PyTorch extension, whatever its name, or a `setup.py` that calls nvcc itself."""
     if not re.search(r"(?<!def )\bsetup\s*\(", bare_code(source)):
         return False
-    calls_nvcc = posixpath.basename(source.path) == "setup.py" and "nvcc" in source.code
+    calls_nvcc = bool(_SETUP_FOR_LINUX.fullmatch(posixpath.basename(source.path))) and "nvcc" in source.code
     return calls_nvcc or (uses_torch(source) and "ext_modules" in source.code)
 
 

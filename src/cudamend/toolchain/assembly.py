@@ -124,6 +124,8 @@ def launcher_config(root: Path, parts: Parts, request: Request) -> dict[str, obj
     includes += [folder for one in parts.libraries.values() for folder in one.include_dirs]
     includes += [python.include_dir, *filter(None, [python.numpy_include_dir])] if python else []
     includes += [own / "include"] if own else []
+    # Old code includes <arrayobject.h> without its folder.
+    includes += [python.numpy_include_dir / "numpy"] if python and python.numpy_include_dir else []
     run_paths = [root / "lib64", *(folder for one in parts.libraries.values() for folder in one.library_dirs)]
     run_paths += [own / "lib"] if own else []
     if python and python.library_dir and not str(python.library_dir).startswith("/usr/lib"):
