@@ -167,6 +167,27 @@ def test_makes_an_output_folder_that_git_did_not_keep_but_none_outside(tmp_path)
     assert not (tmp_path / "out").exists()
 
 
+def test_a_home_made_finder_and_a_project_that_skips_run_paths(tmp_path):
+    project = """
+        cmake_minimum_required(VERSION 3.10)
+        project(p CXX)
+        set(CMAKE_SKIP_RPATH TRUE)
+        find_package(SuiteSparse QUIET)
+        find_path(SPARSE_HEADERS cholmod.h PATHS /usr/include/suitesparse)
+        find_path(SPARSE_LIBRARIES libcholmod.so PATHS /usr/lib)
+        if(NOT SPARSE_HEADERS OR NOT SPARSE_LIBRARIES)
+          message(FATAL_ERROR "no SuiteSparse")
+        endif()
+        add_library(part SHARED part.cpp)
+        add_executable(app app.cpp)
+        target_link_libraries(app part)
+    """
+    files = {"CMakeLists.txt": project, "part.cpp": "int seven() { return 7; }\n"}
+    report = build(tmp_path, files | {"app.cpp": "int seven();\nint main() { return seven(); }\n"})
+    assert report["ok"], report["said"]
+    assert subprocess.run([tmp_path / "build/app"], check=False).returncode == 7
+
+
 def test_one_failing_program_leaves_the_others_built(tmp_path):
     program = "app: k.cu\n\tnvcc $< -o $@\n"
     files = {"Makefile": ".PHONY: a b\nall: a b\na b:\n\t$(MAKE) -C $@\n"}

@@ -156,6 +156,11 @@ class CMakeBuilder:
         }
         if toolchain.isolated:
             values["CMAKE_IGNORE_PREFIX_PATH"] = "/usr;/usr/local;/"
+            # Home-made finders know such folders under /usr alone, and may seek libraries with find_path.
+            folders = [
+                f"include/{one}" for name in toolchain.library_roots for one in libraries()[name].folders
+            ]
+            values["CMAKE_INCLUDE_PATH"] = ";".join(f"{toolchain.prefix}/{one}" for one in (*folders, "lib"))
         if self._blas in toolchain.library_roots and {"BLAS", "LAPACK"} & (
             project.packages | project.optional_packages
         ):

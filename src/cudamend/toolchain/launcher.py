@@ -39,6 +39,7 @@ _PATH_FLAG = re.compile(r"(-I|-L|-isystem=?|-Wl,-rpath(?:-link)?[,=]|)(/.*)")
 _INCLUDE_FLAG = re.compile(r"(?:-I|-isystem=?)(.+)")
 _OTHER_TOOLKIT = re.compile(r"/(?:usr/local|opt)/cud(?:a|nn)[^/]*(?:/[^/]+){0,2}?/+(include|lib64|lib)\b(.*)")
 _SYSTEM_FOLDER = re.compile(r"/usr/(include|lib|lib64)(/.*)?")
+_SHARED_LIBRARY = re.compile(r"[^-].*\.so(\.\d+)*")
 _STANDARD = re.compile(r"(--?std=|)(c|gnu)\+\+(\w\w)")
 _YEARS = {"98": 3, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2c": 26}
 
@@ -80,18 +81,16 @@ def _folders(variable: str) -> list[str]:
 def _own_run_paths(arguments: list[str]) -> list[str]:
     """Run paths for shared libraries that the build links from folders of its own."""
     joined = [
-        flag + word if flag in ("-L", "-l") else word
+        flag + word if flag in ("-L", "-l", "-o") else word
         for flag, word in zip(["", *arguments], arguments, strict=False)
     ]
     folders = [os.path.abspath(word[2:]) for word in joined if word.startswith("-L") and word != "-L"]
     names = [f"lib{word[2:]}.so" for word in joined if word.startswith("-l")]
-    own = [
-        folder
-        for folder in dict.fromkeys(folders)
-        if not _SYSTEM_FOLDER.fullmatch(folder) and "/stubs" not in folder
-    ]
-    used = [folder for folder in own if any(os.path.exists(os.path.join(folder, name)) for name in names)]
-    return [word for folder in used for word in ("-Xlinker", f"-rpath={folder}")]
+    used = [folder for folder in folders if any(os.path.exists(os.path.join(folder, name)) for name in names)]
+    files = (word for word in joined if _SHARED_LIBRARY.fullmatch(word) and os.path.isfile(word))
+    used += (os.path.dirname(os.path.abspath(file)) for file in files)
+    own = (one for one in dict.fromkeys(used) if not _SYSTEM_FOLDER.fullmatch(one) and "/stubs" not in one)
+    return [word for folder in own for word in ("-Xlinker", f"-rpath={folder}")]
 
 
 def _based(word: str) -> str:
