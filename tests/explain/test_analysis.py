@@ -59,7 +59,13 @@ def test_an_error_that_configuring_survived_is_not_blamed():
 
 def test_cmake_says_generating_done_after_a_failure_too():
     log = "CMake Error at a.txt:7 (add_dependencies):\n  No such target.\n\n-- Generating done (0.3s)\n"
-    assert analyse(io.BytesIO(log.encode())).first_error.number == 1
+    assert explained(log).first_error.number == 1
+
+
+def test_points_at_the_error_and_not_at_the_long_line_above_it():
+    command = "nvcc -ccbin g++ -m64 -o transform transform.o -lcufft_static -lculibos"
+    [found] = explained(f"{command}\n/usr/bin/ld: cannot find -lcufft_static\n").diagnoses
+    assert found.line == 2
 
 
 @pytest.mark.parametrize("width", range(60, 130, 7))

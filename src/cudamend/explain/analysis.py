@@ -35,6 +35,7 @@ class _Sighting:
     signature: Signature
     message: Message
     details: dict[str, str]
+    is_joined: bool
 
     @property
     def rank(self) -> tuple[Weight, bool, int]:
@@ -105,7 +106,7 @@ def _sighting(message: Message, log_has: _LogTest, *, guessing: bool = False) ->
             if details is None or not signature.fits_surroundings(lambda: message.near, log_has):
                 continue
             if not (signature.unless_misspelt and is_misspelt(details.get("name", ""), message.near)):
-                found.append(_Sighting(signature, message, details))
+                found.append(_Sighting(signature, message, details, text != message.text))
                 break
         if found and found[-1].signature.weight is not Weight.GENERIC:
             return found[-1]
@@ -132,7 +133,8 @@ def _diagnoses(sightings: list[_Sighting]) -> list[Diagnosis]:
 
 
 def _diagnosis(sightings: list[_Sighting]) -> Diagnosis:
-    first = sightings[0]
+    # A line may fit only because it was joined to the error below it.
+    first = next((one for one in sightings if not one.is_joined), sightings[0])
     signature, page = first.signature, catalogue.problem(first.signature.code)
     # A later line of the same problem may name what the first leaves out.
     details = {key: value for one in reversed(sightings) for key, value in one.details.items()}
