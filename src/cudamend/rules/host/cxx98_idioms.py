@@ -52,9 +52,11 @@ def find_float_constants(source: CSource, _target: Target) -> Iterator[Hit]:
 @rule(_CODE, Kind.C, words=())
 def find_ordered_pointers(source: CSource, _target: Target) -> Iterator[Hit]:
     for complaint in complaints(source, r":(\d+): error: ordered comparison of pointer with integer zero"):
-        for use in complaint.find(r"(?<![-<>])([<>]=?)\s*(?:0|NULL)\b", source):
+        uses = list(complaint.find(r"(?<![-<>])([<>]=?)\s*(?:0|NULL)\b", source))
+        for use in uses:
             column = len(source.text[complaint.line.start : use.start()].expandtabs()) + 1
-            if column == int(complaint.match[1]):
+            # Behind nvcc, the column is that of a rewritten line.
+            if len(uses) == 1 or column == int(complaint.match[1]):
                 message = "since gcc 11, a pointer cannot be ordered against 0"
                 edits = (Edit(*use.span(1), _EQUALITY[use[1]]),) if use[1] in _EQUALITY else ()
                 yield Hit(use.start(), message + ("" if edits else "; this test never told anything"), edits)
