@@ -18,5 +18,13 @@ def test_points_at_an_empty_submodule(tmp_path):
     assert "deps/viewer" in found.why and "git submodule update" in found.remedy
 
 
+def test_a_header_that_an_installed_library_lacks_means_another_release(tmp_path):
+    explanation = api.explain("a.cpp:3:10: fatal error: pangolin/old.h: No such file or directory\n")
+    assert not with_unmet_need(explanation, tmp_path).diagnoses
+    assert (
+        "another release of pangolin" in with_unmet_need(explanation, tmp_path, ["pangolin"]).diagnoses[0].why
+    )
+
+
 def test_leaves_other_failures_as_they_are(tmp_path):
     assert diagnoses(tmp_path, "a.cpp:3:1: error: 'totl' was not declared in this scope\n") == []

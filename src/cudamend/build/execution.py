@@ -11,7 +11,6 @@ from pathlib import Path
 
 from cudamend import process
 from cudamend.build.outcome import Failure, Observer
-from cudamend.build.unmet import with_unmet_need
 from cudamend.builders.builder import Step
 from cudamend.built import commands
 from cudamend.errors import CudamendError
@@ -80,7 +79,7 @@ class Runner:
             output = written.read()
         if b"No space left on device" in output:
             raise CudamendError("the disk filled up during the build", "Free some space, and build again.")
-        return Failure(step, with_unmet_need(_explained(output, first_line), self.root))
+        return Failure(step, _explained(output, first_line))
 
     def _title(self, step: Step) -> str:
         folder = os.path.relpath(step.folder, self.root)

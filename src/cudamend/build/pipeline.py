@@ -11,6 +11,7 @@ from cudamend.build import network, products, requirements, staleness
 from cudamend.build.execution import Runner
 from cudamend.build.outcome import Failure, Observer, Outcome
 from cudamend.build.recovery import Attempt, Places, Recovery, recover
+from cudamend.build.unmet import with_unmet_need
 from cudamend.builders import tensorflow
 from cudamend.builders.builder import Job, Plan
 from cudamend.builders.detect import detect
@@ -73,8 +74,13 @@ class Build:
             while True:
                 plans = self._prepare(outcome, clear_caches=clear_caches)
                 environment = self._environment(outcome.provision.toolchain)
+                failures = [failure for plan in plans for failure in runner.run(plan.steps, environment)]
                 outcome.failures = [
-                    failure for plan in plans for failure in runner.run(plan.steps, environment)
+                    replace(
+                        one,
+                        explanation=with_unmet_need(one.explanation, self.root, outcome.request.libraries),
+                    )
+                    for one in failures
                 ]
                 before = self.attempt
                 mended = self._mend(outcome)

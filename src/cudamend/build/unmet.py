@@ -1,12 +1,13 @@
 """Names what a failed build lacks, where that is something that cudamend cannot install."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from cudamend import catalogue
 from cudamend.explain.model import Diagnosis, Explanation, Missing
-from cudamend.facts.libraries import library_for
+from cudamend.facts.libraries import Library, library_for
 
 _CODE = "build-unmet-dependency"
 # Patterns for the name of a missing header, library, package or program.
@@ -22,13 +23,14 @@ _PRODUCTS = {
 }
 
 
-def with_unmet_need(explanation: Explanation, root: Path) -> Explanation:
-    """Adds a diagnosis to a failure that has none but for something that was not found."""
-    absent = next((one for one in explanation.missing if not library_for(one.kind, one.name)), None)
+def with_unmet_need(explanation: Explanation, root: Path, provided: Collection[str] = ()) -> Explanation:
+    """Adds a diagnosis to a failure that has none but for something that no further install would bring."""
+    owners = {one: library_for(one.kind, one.name) for one in explanation.missing}
+    absent = next((one for one, owner in owners.items() if not owner or owner.name in provided), None)
     if explanation.diagnoses or not (absent and explanation.first_error):
         return explanation
     entry, error = catalogue.problem(_CODE), explanation.first_error
-    why, remedy = _described(absent), entry.remedy
+    why, remedy = _described(absent, owners[absent]), entry.remedy
     if empty := _empty_submodules(root):
         stem = re.split(r"[/._]", absent.name.lower())[0]
         likely = next((path for path in empty if stem in path.lower()), None)
@@ -39,8 +41,10 @@ def with_unmet_need(explanation: Explanation, root: Path) -> Explanation:
     )
 
 
-def _described(absent: Missing) -> str:
+def _described(absent: Missing, owner: Library | None) -> str:
     thing = f"the {absent.kind} `{absent.name}`"
+    if owner:
+        return f"The tree was written for another release of {owner.name}: the installed one lacks {thing}."
     for pattern, product in _PRODUCTS.items():
         if re.fullmatch(pattern, absent.name, re.I):
             return f"The tree needs {product}: {thing} was not found, and cudamend cannot install it."
