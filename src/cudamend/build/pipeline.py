@@ -1,6 +1,5 @@
 """The build from end to end, with the loop that mends failures."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +9,8 @@ from cudamend import porting
 from cudamend.build import network, products, requirements, staleness
 from cudamend.build.execution import Runner
 from cudamend.build.outcome import Failure, Observer, Outcome
-from cudamend.build.recovery import Attempt, Places, Recovery, recover
+from cudamend.build.places import Places, lines_in_tree, units_of
+from cudamend.build.recovery import Attempt, Recovery, recover
 from cudamend.build.unmet import with_unmet_need
 from cudamend.builders import tensorflow
 from cudamend.builders.builder import Job, Plan
@@ -26,8 +26,6 @@ from cudamend.storage import cache_home, locked_tree
 from cudamend.toolchain import provision, record
 from cudamend.toolchain.provision import Provision
 from cudamend.toolchain.request import Request
-from cudamend.toolchain.toolchain import Toolchain
-from cudamend.tree.files import Kind
 from cudamend.tree.index import CompiledLines, SourceTree
 from cudamend.verify.model import Expectation
 
@@ -73,15 +71,7 @@ class Build:
             outcome.log, clear_caches = runner.log, False
             while True:
                 plans = self._prepare(outcome, clear_caches=clear_caches)
-                environment = self._environment(outcome.provision.toolchain)
-                failures = [failure for plan in plans for failure in runner.run(plan.steps, environment)]
-                outcome.failures = [
-                    replace(
-                        one,
-                        explanation=with_unmet_need(one.explanation, self.root, outcome.request.libraries),
-                    )
-                    for one in failures
-                ]
+                outcome.failures = self._execute(plans, runner, outcome)
                 before = self.attempt
                 mended = self._mend(outcome)
                 if not (self._mend_missing_returns(runner.take_missing_returns(), outcome) or mended):
@@ -113,9 +103,12 @@ class Build:
             self.observer.note(f"building the ops for {self.ops.python} and its {self.ops.tensorflow}")
         return provided, request
 
-    def _environment(self, toolchain: Toolchain) -> dict[str, str]:
+    def _execute(self, plans: Sequence[Plan], runner: Runner, outcome: Outcome) -> list[Failure]:
+        toolchain, provided = outcome.provision.toolchain, outcome.request.libraries
         environment = build_environment(self.root, toolchain, self.attempt.lessons, self.needs.standard)
-        return self.ops.prepare(environment, self.root, toolchain) if self.ops else environment
+        environment = self.ops.prepare(environment, self.root, toolchain) if self.ops else environment
+        failures = (failure for plan in plans for failure in runner.run(plan.steps, environment))
+        return [Failure(one.step, with_unmet_need(one.explanation, self.root, provided)) for one in failures]
 
     def _port(self, outcome: Outcome) -> dict[str, bytes]:
         self.tree.retarget(requirements.target_for(outcome.provision.toolchain, self.needs, self.settings))
@@ -137,7 +130,7 @@ class Build:
         """Ports the tree, writes its settings, and sets aside what another toolchain made."""
         toolchain, prefix = outcome.provision.toolchain, outcome.provision.prefix
         files = self._port(outcome)
-        edited = self._units_of(list(files))
+        edited = units_of(self.tree, list(files))
         plans = self._plans(outcome, rebuild=False, edited=edited)
         fingerprint = staleness.fingerprint(toolchain, plans, self.settings)
         rebuild = clear_caches or staleness.differs(self.state.fingerprint, fingerprint)
@@ -159,20 +152,6 @@ class Build:
         self.state = replace(self.state, fingerprint=fingerprint, lessons=self.attempt.lessons)
         state.save(self.root, self.state)
         return plans
-
-    def _units_of(self, paths: Sequence[str]) -> list[str]:
-        """Files to compile in order to see `paths` compile: each source, and a user of each header."""
-        units = []
-        for path in (path for path in paths if self.tree.kinds.get(path) is Kind.C):
-            name = posixpath.basename(path)
-            users = (one for one in self.tree.c_sources_with([name.partition(".")[0]]) if not one.is_header)
-            including = (
-                one.path
-                for one in users
-                if any(posixpath.basename(line.name) == name for line in one.includes)
-            )
-            units.append(next(including, path) if self.tree.c_source(path).is_header else path)
-        return units
 
     def _mend(self, outcome: Outcome) -> bool:
         for failure in outcome.failures:
@@ -211,23 +190,11 @@ class Build:
         return True
 
     def _newly_portable(self, places: Places) -> CompiledLines:
-        lines: dict[str, dict[int, str]] = {}
-        for (name, line), said in places.items():
-            if path := self._tree_path(name):
-                lines.setdefault(path, {})[line] = said
+        lines = lines_in_tree(self.tree, places)
         if lines == self.attempt.compiled_lines:
             return {}
         self.tree.learn_compiled(lines)
         return lines if any(finding.fix for finding in engine.check(self.tree, self.selection)) else {}
-
-    def _tree_path(self, reported: str) -> str | None:
-        """The file that a compiler means, whichever folder it ran in."""
-        tail = re.sub(r"^(\.\./)+", "", posixpath.normpath(reported))
-        file = self.root / tail
-        if file.is_file() and file.resolve() == file and file.is_relative_to(self.root):
-            return file.relative_to(self.root).as_posix()
-        known = [path for path in self.tree.kinds if path.endswith(f"/{tail}")]
-        return known[0] if len(known) == 1 else None
 
     def _finish(self, outcome: Outcome, plans: list[Plan]) -> None:
         toolchain = outcome.provision.toolchain

@@ -3,10 +3,11 @@
 import glob
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cudamend.build.places import Places
 from cudamend.built.state import Lessons
 from cudamend.explain.model import Explanation
 from cudamend.facts.libraries import BLAS_LIBRARIES, library_for
@@ -19,9 +20,6 @@ _OLDEST_INSTALLABLE_GCC = 9
 _THRUST_HEADER = re.compile(r"(^|/)(cccl|cub|thrust)/")
 _BUNDLED = re.compile(r"(?:(.*)/)?(?:cub/util_namespace\.cuh|thrust/version\.h)")
 _MIXED_LIBRARIES = ("conda-shadowing", "cxx11-abi", "protobuf-mismatch", "glibc-vs-nvcc")
-
-Places = Mapping[tuple[str, int], str]
-"""What a compiler said, by the path as it printed it and the line."""
 
 
 @dataclass(frozen=True)
