@@ -109,7 +109,7 @@ def _ending(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
     )
     if outcome.artifacts and (outcome.ok or in_parts):
         yield f"\n{styled('Built', 'green', bold=True)} {counted(len(outcome.artifacts), 'file')}:"
-        yield from _listed(outcome.artifacts)
+        yield from _listed(sorted(outcome.artifacts, key=_is_fetched))
     if outcome.ok and outcome.provision.toolchain.msvc:
         yield "\nBefore you run it, `.cudamend\\build.cmd dlls` in the tree puts its DLLs on PATH."
     elif outcome.ok:
@@ -119,21 +119,28 @@ def _ending(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
 
 
 def _next_steps(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
-    programs = [
-        root / path for path in outcome.artifacts if ".so" not in path and os.access(root / path, os.X_OK)
-    ]
+    own = [root / path for path in outcome.artifacts if not _is_fetched(path)]
+    programs = [path for path in own if ".so" not in path.name and os.access(path, os.X_OK)]
+    wheels = [path for path in own if path.suffix == ".whl"]
     yield ""
-    if programs:
+    if wheels:
+        yield f"Install it: pip install --no-deps {' '.join(map(_shown, wheels))}"
+    elif programs:
         program = min(programs, key=lambda path: ("test" in str(path.relative_to(root)), len(path.name)))
         shown = _shown(program)
         yield f"Run it:     {shown if '/' in shown else './' + shown}"
-    if outcome.provision.toolchain.python or not programs:
+    if outcome.provision.toolchain.python or not (programs or wheels):
         command = "python" if outcome.provision.toolchain.python else "COMMAND"
         yield f"Use it:     cudamend run --tree {_shown(root)} -- {command}"
     yield f"Check it:   cudamend verify {_shown(root)}"
     if any(one.code.startswith("cudnn") for one in outcome.fixed) and not settings.tune:
         yield "Go faster:  CUDAMEND_TUNE=1 (--tune) times the convolution algorithms at run time;"
         yield "            CUDAMEND_TF32=1 (--tf32) allows tensor cores, which keep about 3 digits"
+
+
+def _is_fetched(path: str) -> bool:
+    """Whether it belongs to a dependency that CMake's FetchContent brought."""
+    return "_deps" in path.split("/")
 
 
 def _listed(items: Sequence[str]) -> Iterator[str]:

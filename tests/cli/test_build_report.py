@@ -1,0 +1,24 @@
+from types import SimpleNamespace
+
+from cudamend.build.outcome import Outcome
+from cudamend.cli import build_report
+from cudamend.settings import Settings
+from support.building import PLANNED
+from support.porting import write_tree
+
+
+def report(root, *artifacts):
+    for path in artifacts:
+        write_tree(root, {path: ""}).joinpath(path).chmod(0o644 if path.endswith(".whl") else 0o755)
+    outcome = Outcome(SimpleNamespace(toolchain=PLANNED), None, artifacts=sorted(artifacts), log=root / "log")
+    return build_report.as_text(outcome, root, Settings())
+
+
+def test_the_trees_own_products_come_before_those_of_fetched_dependencies(tmp_path):
+    text = report(tmp_path, "build/_deps/a/gen", "build/server")
+    assert text.index("build/server") < text.index("_deps") and f"Run it:     {tmp_path}/build/server" in text
+
+
+def test_a_wheel_is_what_to_install(tmp_path):
+    text = report(tmp_path, "build/tool", "dist/m-1-cp311.whl")
+    assert f"pip install --no-deps {tmp_path}/dist/m-1-cp311.whl" in text and "Run it" not in text
