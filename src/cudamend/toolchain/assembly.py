@@ -172,13 +172,17 @@ def _library_aliases(parts: Parts, request: Request) -> list[tuple[str, list[str
         major, minor = parts.python.version
         aliases.append((r"boost_python(3\d*|-py3\d*)?", [f"boost_python{major}{minor}"]))
     # Current builds of MPI have no C++ bindings, which old Makefiles link whether they use them or not.
-    if (mpi := parts.libraries.get("mpi")) and not places.find_library(
-        "mpi_cxx", [*places.library_dirs(mpi.root), *mpi.library_dirs]
-    ):
+    if (mpi := parts.libraries.get("mpi")) and (parts.isolated or _lacks_cxx_bindings(mpi)):
         aliases.append(("mpi_cxx", ["mpi"]))
     if parts.isolated:
         aliases += [(re.escape(f"hdf5_serial{part}"), [f"hdf5{part}"]) for part in ("", "_hl")]
     return aliases
+
+
+def _lacks_cxx_bindings(mpi: Installed) -> bool:
+    """False for the MPI of another machine, whose folders cannot be seen."""
+    folders = [*places.library_dirs(mpi.root), *mpi.library_dirs]
+    return bool(places.find_library("mpi", folders)) and not places.find_library("mpi_cxx", folders)
 
 
 def _ccache_environment(parts: Parts) -> dict[str, str]:
