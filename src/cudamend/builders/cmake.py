@@ -20,7 +20,7 @@ from cudamend.tree.cmakelists import CMakeProject, is_true, read_cmake
 from cudamend.tree.index import SourceTree
 
 # The first release with CMAKE_CUDA_ARCHITECTURES and a FindCUDA that knows CUDA 12's libraries.
-_OLDEST_CMAKE = (3, 20)
+OLDEST_CMAKE = (3, 20)
 _FIND_CUDA_COMMANDS = {"cuda_add_executable", "cuda_add_library", "cuda_compile"}
 _BUILD_FOLDERS = ("build", "build-cudamend")
 _PYTHON_VERSION = re.compile(r"(\w+_)?python_?version(_major)?", re.I)
@@ -57,7 +57,7 @@ class CMakeBuilder:
         return Needs(
             libraries=conventions.with_blas(names, self._blas),
             defines=frozenset(project.defines),
-            tools={"cmake": max(project.minimum, _OLDEST_CMAKE), "make": ()},
+            tools={"cmake": max(project.minimum, OLDEST_CMAKE), "make": ()},
             gpu="gpu" not in off,
             cudnn=not off,
         )

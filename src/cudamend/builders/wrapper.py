@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cudamend.builders import conventions, wrapper_choices
 from cudamend.builders.builder import Job, Needs, Plan, Step
+from cudamend.builders.cmake import OLDEST_CMAKE
 from cudamend.builders.local_copies import local_copies
 from cudamend.builders.wrapper_choices import Choices
 from cudamend.builders.wrapper_project import WrapperProject
@@ -28,7 +29,6 @@ from cudamend.tree.known_releases import known_releases
 from cudamend.tree.script_flags import Wrapper, read_wrapper
 from cudamend.versions import Version, dotted
 
-_OLDEST_CMAKE = (3, 20)
 # No cuDNN 8 exists for a later CUDA.
 _LAST_CUDA_OF_CUDNN_8 = 12
 _TESTS_OPTION = re.compile(r"(\w+_)?BUILD_(UNIT_)?TESTS", re.I)
@@ -248,7 +248,7 @@ class WrapperBuilder:
 
     @property
     def _oldest_cmake(self) -> Version:
-        return max(self._project.cmake.minimum, _OLDEST_CMAKE)
+        return max(self._project.cmake.minimum, OLDEST_CMAKE)
 
 
 def _is_at_hand(download: Download, root: Path, build_folders: Sequence[Path]) -> bool:

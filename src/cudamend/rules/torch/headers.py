@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cudamend.rules.includes import has_include
+from cudamend.rules.includes import has_include, removal
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
@@ -43,5 +43,5 @@ def replace_include(source: CSource, include: Include, successor: str, *, is_sup
     start = source.text.index(include.name, include.line.start)
     line = source.line_span(start)
     if line.start and include.line == line and (is_supplied or has_include(source, successor, line.start)):
-        return Edit(source.line_span(line.start - 1).end, line.end, "")
+        return removal(source, include)
     return Edit(start - 1, start + len(include.name) + 1, f"<{successor}>")
