@@ -4,9 +4,9 @@ import posixpath
 import re
 
 from cudamend.errors import CudamendError
+from cudamend.rules.extensions import EXTENSION_WORDS
+from cudamend.rules.python_source import bare_code
 from cudamend.rules.torch.old_interfaces import ffi_use
-from cudamend.rules.torch.projects import EXTENSION_WORDS
-from cudamend.rules.torch.python_source import bare_code
 from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
 from cudamend.tree.source import Source

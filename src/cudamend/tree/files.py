@@ -14,6 +14,7 @@ class Kind(Enum):
     SHELL = "shell"
     BATCH = "batch"
     PYTHON = "Python"
+    CYTHON = "Cython"
     MSBUILD = "MSBuild"
 
 
@@ -22,6 +23,7 @@ _NAMES = {
     Kind.SHELL: r".*\.(sh|bash)",
     Kind.BATCH: r".*\.(cmd|bat)",
     Kind.PYTHON: r".*\.py",
+    Kind.CYTHON: r".*\.(pyx|pxd|pxi)",
     Kind.MSBUILD: r".*\.(vcxproj|props)",
     Kind.MAKE: r"(GNU)?makefile([._-](?!.*\.(md|txt|bak|orig)$).*)?|make\.(inc|device|config|def|sys).*"
     r"|.*\.(mk|mak|make)([.-](example|template|sample|in))?",

@@ -23,13 +23,15 @@ PYTHON_STRING = (
     r"""(?s)(?P<fence>"{3}|'{3})(?:[^\\]|\\.)*?(?P=fence)|"(?:[^"\\\n]+|\\.)*+"|'(?:[^'\\\n]+|\\.)*+'"""
 )
 _DOUBLE_QUOTED = r'"(?:[^"\\]+|\\.)*+"'
+_PYTHON_COMMENT = re.compile(rf"{PYTHON_STRING}|(?P<comment>#[^\r\n]*)")
 _SCRIPT_COMMENTS = {
     Kind.MAKE: re.compile(r"\\#|(?P<comment>#(?:[^\\\r\n]+|\\(?:\r?\n)?)*+)"),
     Kind.CMAKE: re.compile(
         rf"\\.|{_DOUBLE_QUOTED}|(?P<comment>#\[(?P<level>=*)\[.*?\](?P=level)\]|#[^\r\n]*)", re.DOTALL
     ),
     Kind.SHELL: re.compile(rf"\\.|'[^'\n]*'|{_DOUBLE_QUOTED}|(?P<comment>(?<![^\s;])#[^\r\n]*)", re.DOTALL),
-    Kind.PYTHON: re.compile(rf"{PYTHON_STRING}|(?P<comment>#[^\r\n]*)"),
+    Kind.PYTHON: _PYTHON_COMMENT,
+    Kind.CYTHON: _PYTHON_COMMENT,
     Kind.BATCH: re.compile(r"(?P<comment>^[ \t]*(?:::|@?rem\b)[^\r\n]*)", re.I | re.M),
     Kind.MSBUILD: re.compile(r"(?P<comment><!--.*?-->)", re.DOTALL),
 }

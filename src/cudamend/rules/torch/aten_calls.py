@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.extensions import has_extension
 from cudamend.rules.rule import Edit, Hit, rule
-from cudamend.rules.torch.projects import has_extension
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
 from cudamend.tree.declarations import expression_start

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.extensions import has_extension
 from cudamend.rules.rule import Edit, Hit, rule
-from cudamend.rules.torch.projects import has_extension, pytorch_uses
+from cudamend.rules.torch.projects import pytorch_uses
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.python_source import bare_code, import_module
 from cudamend.rules.rule import Edit, Hit, rule
-from cudamend.rules.torch.python_source import bare_code, import_module
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.source import Source

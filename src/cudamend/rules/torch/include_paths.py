@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.python_source import bare_code, import_module, list_items, strings
 from cudamend.rules.rule import Edit, Hit, rule
-from cudamend.rules.torch.python_source import bare_code, import_module, list_items, strings
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.preprocessor import Span

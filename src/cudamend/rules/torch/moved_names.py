@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from cudamend.rules.extensions import has_extension
+from cudamend.rules.python_source import alternatives, bare_code, from_imports, import_module
 from cudamend.rules.rule import Edit, Hit, rule
-from cudamend.rules.torch.projects import has_extension
-from cudamend.rules.torch.python_source import alternatives, bare_code, from_imports, import_module
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.source import Source

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.python_source import bare_code
 from cudamend.rules.rule import Hit, rule
-from cudamend.rules.torch.python_source import bare_code
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.source import Source

@@ -1,23 +1,11 @@
-"""Tells PyTorch trees from others, and a build script for an extension from other Python."""
+"""Tells PyTorch's names from those of Lua Torch, and from a tree's own stand-ins."""
 
 import re
 from collections.abc import Collection, Iterator
 
+from cudamend.rules.extensions import has_extension
 from cudamend.tree.c_source import CSource
-from cudamend.tree.files import Kind
-from cudamend.tree.inclusion import tree_includes
 from cudamend.tree.index import SourceTree
-
-EXTENSION_WORDS = ("cpp_extension", "CUDAExtension", "CppExtension")
-
-
-def has_extension(tree: SourceTree) -> bool:
-    """Whether the tree has C++ or CUDA that is written against ATen."""
-    return (
-        bool(tree.paths_with(EXTENSION_WORDS, Kind.PYTHON))
-        or tree_includes(tree, "ATen", "ATen/")
-        or tree_includes(tree, "torch", "torch/")
-    )
 
 
 def is_lua_torch(tree: SourceTree) -> bool:

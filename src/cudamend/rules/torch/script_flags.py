@@ -8,9 +8,9 @@ from cudamend.facts.cxx import standard_of
 from cudamend.facts.gpus import Arch
 from cudamend.facts.torch import cxx_standard
 from cudamend.rules.archs import FAMILIES, archs_in, complaint, lacking, refused
+from cudamend.rules.extensions import EXTENSION_WORDS
+from cudamend.rules.python_source import content, list_around, remove_items, strings
 from cudamend.rules.rule import Edit, Hit, rule
-from cudamend.rules.torch.projects import EXTENSION_WORDS
-from cudamend.rules.torch.python_source import content, list_around, remove_items, strings
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.preprocessor import Span

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.extensions import has_extension
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.rules.torch.headers import replace_include
-from cudamend.rules.torch.projects import has_extension, is_lua_torch, pytorch_uses
+from cudamend.rules.torch.projects import is_lua_torch, pytorch_uses
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
