@@ -159,3 +159,26 @@ def test_stops_when_a_problem_comes_back(tmp_path):
     [diagnosis] = report["diagnoses"]
     log = (tmp_path / ".cudamend/build.log").read_text().splitlines()
     assert diagnosis["cause"] == "cxx-standard" and "k.cu:1" in log[diagnosis["line"] - 1]
+
+
+SWITCHED = {
+    "Makefile": """
+        ifeq ($(WITH_LOCKS), yes)
+        FLAGS += -DWITH_LOCKS
+        endif
+        _net.so: k.o lock.o
+        \tnvcc -shared $^ -o $@
+        %.o: %.cu
+        \tnvcc -c -Xcompiler -fPIC $(FLAGS) $<
+        """,
+    "lock.h": "namespace net { extern int lock; }\ninline int take() { return net::lock++; }\n",
+    "k.cu": '#include "lock.h"\n__global__ void fill(int *out) { *out = 1; }\nint f() { return take(); }\n',
+    "lock.cu": "#ifdef WITH_LOCKS\nnamespace net { int lock; }\n#endif\n",
+}
+
+
+def test_sets_the_switch_that_defines_a_missing_symbol_and_remembers_it(tmp_path):
+    assert recoveries(tmp_path, SWITCHED) == ["setting WITH_LOCKS, under which it is defined"]
+    assert recoveries(tmp_path, {}) == []
+    refused = build(tmp_path, {}, "--set", "WITH_LOCKS=no")
+    assert not refused["ok"] and refused["recoveries"] == []

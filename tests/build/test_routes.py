@@ -207,3 +207,15 @@ def test_mpi_is_found_from_a_makefile_below_and_linked_without_its_cxx_bindings(
     files = {"Makefile": "all:\n\t$(MAKE) -C ring\n", "ring/Makefile": below, "ring/k.cu": KERNEL}
     report = build(tmp_path, files)
     assert report["ok"], report["said"]
+
+
+def test_a_library_that_was_to_be_made_by_hand_first_is_made(tmp_path):
+    files = {
+        "Makefile": "app: main.cpp\n\tg++ $< -o $@ -Lmath -lfill -lcudart\n",
+        "main.cpp": "int filled();\nint main() { return filled(); }\n",
+        "math/Makefile": "BIN = $(HOME)/cuda-6.5/bin\nall:\n\t$(BIN)/nvcc -c k.cu\n\tar rcs libfill.a k.o\n",
+        "math/k.cu": "__global__ void fill(int *out) { *out = 1; }\nint filled() { return 0; }\n",
+        "demo/Makefile": "libother.so:\n\tfalse\n",
+    }
+    report = build(tmp_path, files)
+    assert report["ok"] and "app" in report["artifacts"], report["said"]

@@ -1,5 +1,5 @@
 from cudamend import api
-from cudamend.build.unmet import with_unmet_need
+from cudamend.build.unmet import with_unmet_need, without_own_advice
 from support.porting import write_tree
 
 
@@ -28,3 +28,26 @@ def test_a_header_that_an_installed_library_lacks_means_another_release(tmp_path
 
 def test_leaves_other_failures_as_they_are(tmp_path):
     assert diagnoses(tmp_path, "a.cpp:3:1: error: 'totl' was not declared in this scope\n") == []
+
+
+def test_a_module_that_the_builds_python_lacks_is_named(tmp_path):
+    log = """Traceback (most recent call last):
+  File "setup.py", line 2, in <module>
+    import mmcv
+ModuleNotFoundError: No module named 'mmcv'
+"""
+    (found,) = with_unmet_need(api.explain(log), tmp_path).diagnoses
+    assert "`mmcv`" in found.why and "--python" in found.remedy
+
+
+def test_a_source_file_in_an_empty_submodule_is_traced_to_it(tmp_path):
+    (tmp_path / ".gitmodules").write_text("[submodule 'a']\npath = ext/a\n[submodule 'b']\npath = ext/sort\n")
+    log = "CMake Error at CMakeLists.txt:3 (add_library):\n  Cannot find source file:\n\n    ext/sort/s.cpp\n"
+    (found,) = with_unmet_need(api.explain(log), tmp_path).diagnoses
+    assert "ext/sort is empty" in found.why and "git submodule update" in found.remedy
+
+
+def test_a_failed_build_does_not_advise_running_it():
+    explanation = api.explain("make: protoc: Command not found\n")
+    assert explanation.diagnoses[0].remedy.startswith("Run `cudamend build`, or install")
+    assert without_own_advice(explanation).diagnoses[0].remedy.startswith("Install")

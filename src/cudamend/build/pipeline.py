@@ -11,10 +11,12 @@ from cudamend.build.execution import Runner
 from cudamend.build.outcome import Failure, Observer, Outcome
 from cudamend.build.places import Places, lines_in_tree, units_of
 from cudamend.build.recovery import Attempt, Recovery, recover
-from cudamend.build.unmet import with_unmet_need
+from cudamend.build.switches import defining_switch
+from cudamend.build.unmet import with_unmet_need, without_own_advice
 from cudamend.builders import tensorflow
 from cudamend.builders.builder import Job, Plan
 from cudamend.builders.detect import detect
+from cudamend.builders.make import MakeBuilder
 from cudamend.built import commands, state
 from cudamend.built.environment import build_environment
 from cudamend.errors import CudamendError, NoFitError
@@ -37,16 +39,12 @@ class Build:
                 f"the cache's path {cache_home()} holds a space or punctuation, which Makefiles cannot take",
                 "Set CUDAMEND_HOME to a folder with a plain name.",
             )
-        self.root, self.settings, self.observer = root, settings, observer
+        self.root, self.observer, self.command = root, observer, command
         self.selection = engine.Selection(settings.select, settings.ignore)
         self.tree = SourceTree(root, porting.porting_target(root, settings))
-        self.command = command
-        self.builders = detect(self.tree, settings, command)
-        self.needs, self.declared = requirements.combined_needs(self.tree, self.builders)
-        self.ops = tensorflow.find_ops(self.tree, settings)
-        self.needs = self.ops.widen(self.needs) if self.ops else self.needs
-        self.machine = survey()
         self.record, self.state = record.load(root), state.load(root)
+        self._read_builds(requirements.with_switches(settings, self.state.lessons))
+        self.machine = survey()
         self.archs, self.why_archs = requirements.choose_archs(settings, self.machine, self.record)
         self.attempt = Attempt(self.state.lessons, settings.jobs or requirements.default_jobs())
 
@@ -75,10 +73,17 @@ class Build:
                 before = self.attempt
                 mended = self._mend(outcome)
                 if not (self._mend_missing_returns(runner.take_missing_returns(), outcome) or mended):
-                    break
+                    self._finish(outcome, plans)
+                    if not self._mend_undefined_symbol(outcome):
+                        return outcome
                 clear_caches = self.attempt.afresh and not before.afresh
-            self._finish(outcome, plans)
-        return outcome
+
+    def _read_builds(self, settings: Settings) -> None:
+        self.settings = settings
+        self.builders = detect(self.tree, settings, self.command)
+        needs, self.declared = requirements.combined_needs(self.tree, self.builders)
+        self.ops = tensorflow.find_ops(self.tree, settings)
+        self.needs = self.ops.widen(needs) if self.ops else needs
 
     def _provide(self, *, dry_run: bool) -> tuple[Provision, Request]:
         request = requirements.request_for(
@@ -91,13 +96,7 @@ class Build:
                 return provision.plan(wanted, self.machine, pins)
             return provision.provide(wanted, self.machine, self.observer, pins)
 
-        repeated = requirements.as_last_time(request, self.record)
-        try:
-            provided = provide(repeated or request)
-        except NoFitError:
-            if not repeated:
-                raise
-            provided = provide(request)
+        provided = requirements.preferring_last_time(request, self.record, provide)
         self.observer.chose(provided, request, self.why_archs)
         if self.ops:
             self.observer.note(f"building the ops for {self.ops.python} and its {self.ops.tensorflow}")
@@ -108,7 +107,10 @@ class Build:
         environment = build_environment(self.root, toolchain, self.attempt.lessons, self.needs.standard)
         environment = self.ops.prepare(environment, self.root, toolchain) if self.ops else environment
         failures = (failure for plan in plans for failure in runner.run(plan.steps, environment))
-        return [Failure(one.step, with_unmet_need(one.explanation, self.root, provided)) for one in failures]
+        return [
+            Failure(one.step, without_own_advice(with_unmet_need(one.explanation, self.root, provided)))
+            for one in failures
+        ]
 
     def _port(self, outcome: Outcome) -> dict[str, bytes]:
         self.tree.retarget(requirements.target_for(outcome.provision.toolchain, self.needs, self.settings))
@@ -174,6 +176,22 @@ class Build:
             replace(self.attempt, compiled_lines=lines), "adding the returns that are missing"
         )
         return self._adopt(recovery, "the compiler warned of code that can crash", outcome)
+
+    def _mend_undefined_symbol(self, outcome: Outcome) -> bool:
+        if not any(check.status == "failed" for check in outcome.checks):
+            return False
+        makes = (one for one in self.builders if isinstance(one, MakeBuilder))
+        unset = {name: value for one in makes for name, value in one.unset_switches().items()}
+        if not (name := defining_switch(self.tree, outcome.checks, unset)):
+            return False
+        lessons = replace(self.attempt.lessons, switches={**self.attempt.lessons.switches, name: unset[name]})
+        self._read_builds(requirements.with_switches(self.settings, lessons))
+        recovery = Recovery(
+            replace(self.attempt, lessons=lessons), f"setting {name}, under which it is defined"
+        )
+        if adopted := self._adopt(recovery, "a product lacks a symbol", outcome):
+            outcome.checks = []
+        return adopted
 
     def _adopt(self, recovery: Recovery, trouble: str, outcome: Outcome) -> bool:
         self.observer.note(f"{trouble}; {recovery.action}")

@@ -1,14 +1,16 @@
 """Gathers what the tree, the user and the machine ask of a toolchain."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from cudamend.builders import conventions
 from cudamend.builders.builder import Builder, Needs
 from cudamend.built.state import Lessons
+from cudamend.errors import NoFitError
 from cudamend.facts.gpus import DEFAULT_ARCH, Arch
 from cudamend.machine.survey import Machine
 from cudamend.settings import Settings
@@ -20,6 +22,7 @@ from cudamend.tree import dependencies
 from cudamend.tree.index import SourceTree
 
 _BYTES_PER_JOB = 2 * 2**30
+_T = TypeVar("_T")
 
 
 def combined_needs(tree: SourceTree, builders: Sequence[Builder]) -> tuple[Needs, frozenset[str]]:
@@ -54,6 +57,10 @@ def combined_needs(tree: SourceTree, builders: Sequence[Builder]) -> tuple[Needs
         cudnn=cudnn,
     )
     return needs, declared
+
+
+def with_switches(settings: Settings, lessons: Lessons) -> Settings:
+    return replace(settings, set={**lessons.switches, **settings.set})
 
 
 def choose_archs(settings: Settings, machine: Machine, record: Record | None) -> tuple[tuple[Arch, ...], str]:
@@ -93,16 +100,18 @@ def request_for(
         python=settings.python,
         max_gcc=lessons.max_gcc,
         own_compiler=lessons.own_compiler,
+        python2="python" in names and not settings.python and dependencies.needs_python2(tree),
     )
 
 
-def as_last_time(request: Request, record: Record | None) -> Request | None:
-    """`request`, held to the releases of the tree's last build unless the user named others."""
-    if not record or request.cuda or request.cudnn or request.cuda_home or request.archs != record.archs:
-        return None
-    return replace(
-        request, cuda=record.cuda, cudnn=record.cudnn and record.cudnn[:2], cuda_reason="the last build"
-    )
+def preferring_last_time(request: Request, record: Record | None, choose: Callable[[Request], _T]) -> _T:
+    """Keeps to the releases of the tree's last build, unless the user named others or they no longer fit."""
+    named = request.cuda or request.cudnn or request.cuda_home
+    if record and not named and request.archs == record.archs:
+        cudnn = record.cudnn and record.cudnn[:2]
+        with suppress(NoFitError):
+            return choose(replace(request, cuda=record.cuda, cudnn=cudnn, cuda_reason="the last build"))
+    return choose(request)
 
 
 def target_for(toolchain: Toolchain, needs: Needs, settings: Settings) -> Target:

@@ -1,4 +1,4 @@
-"""Names what a failed build lacks, where that is something that cudamend cannot install."""
+"""Says what is left to the user after a failed build: above all, what cudamend cannot install."""
 
 import re
 from collections.abc import Collection
@@ -8,8 +8,11 @@ from pathlib import Path
 from cudamend import catalogue
 from cudamend.explain.model import Diagnosis, Explanation, Missing
 from cudamend.facts.libraries import Library, library_for
+from cudamend.tree.downloads import listed_submodules
 
 _CODE = "build-unmet-dependency"
+_OWN_ADVICE = re.compile(r"Run `cudamend (?:build|fix)`(?:,\s+or|\.\s+By\s+hand[,:])\s+(\S)")
+_NO_MODULE = re.compile(r"(?:ModuleNotFound|Import)Error: No module named '?([\w.]+)")
 # Patterns for the name of a missing header, library, package or program.
 _PRODUCTS = {
     r"mex(ext|cuda)?|matlab\w*|(gpu/)?(mex|matrix|mxGPUArray)\.h": "MATLAB",
@@ -27,18 +30,36 @@ def with_unmet_need(explanation: Explanation, root: Path, provided: Collection[s
     """Adds a diagnosis to a failure that has none but for something that no further install would bring."""
     owners = {one: library_for(one.kind, one.name) for one in explanation.missing}
     absent = next((one for one, owner in owners.items() if not owner or owner.name in provided), None)
-    if explanation.diagnoses or not (absent and explanation.first_error):
-        return explanation
     entry, error = catalogue.problem(_CODE), explanation.first_error
-    why, remedy = _described(absent, owners[absent]), entry.remedy
-    if empty := _empty_submodules(root):
-        stem = re.split(r"[/._]", absent.name.lower())[0]
-        likely = next((path for path in empty if stem in path.lower()), None)
+    if explanation.diagnoses or not error:
+        return explanation
+    empty = _empty_submodules(root)
+    if module := _NO_MODULE.search(error.text):
+        name, why = module[1], f"The build imports `{module[1]}`, which its Python lacks."
+        remedy = "Install it there with pip, or name another interpreter with `--python`."
+    elif absent:
+        name, why, remedy = absent.name, _described(absent, owners[absent]), entry.remedy
+    elif named := next((path for path in empty if path in error.text), None):
+        name, why, remedy = named, "The build needs a file that is not in the tree.", entry.remedy
+    else:
+        return explanation
+    if empty:
+        stem = name if name in empty else re.split(r"[/._]", name)[0]
+        likely = next((path for path in empty if stem.lower() in path.lower()), None)
         why += f" The submodule {likely} is empty, and may hold it." if likely else " Submodules are empty."
         remedy = f"Run `git submodule update --init --recursive`. If that does not bring it: {remedy}"
     return replace(
         explanation, diagnoses=[Diagnosis(_CODE, entry.cause, error.number, why, remedy, error.text)]
     )
+
+
+def without_own_advice(explanation: Explanation) -> Explanation:
+    """A build has already run what most remedies begin with."""
+    diagnoses = [
+        replace(one, remedy=_OWN_ADVICE.sub(lambda advice: advice[1].upper(), one.remedy))
+        for one in explanation.diagnoses
+    ]
+    return replace(explanation, diagnoses=diagnoses)
 
 
 def _described(absent: Missing, owner: Library | None) -> str:
@@ -54,6 +75,4 @@ def _described(absent: Missing, owner: Library | None) -> str:
 def _empty_submodules(root: Path) -> list[str]:
     listing = root / ".gitmodules"
     text = listing.read_text(errors="replace") if listing.is_file() else ""
-    return [
-        path for path in re.findall(r"^\s*path\s*=\s*(.*\S)", text, re.M) if not any((root / path).glob("*"))
-    ]
+    return [path for path in listed_submodules(text) if not any((root / path).glob("*"))]

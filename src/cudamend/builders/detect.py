@@ -3,10 +3,12 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cudamend.builders import setup_script
 from cudamend.builders.builder import Builder
 from cudamend.builders.cmake import CMakeBuilder
+from cudamend.builders.local_libraries import makefiles_to_run_first
 from cudamend.builders.make import NAMES, MakeBuilder
 from cudamend.builders.script import CommandBuilder, ScriptBuilder
 from cudamend.builders.setuptools import SetupCommandBuilder, SetuptoolsBuilder
@@ -59,7 +61,11 @@ def detect(tree: SourceTree, settings: Settings, command: Sequence[str] = ()) ->
             f"{tree.root} has {wanted}",
             "Give the build command yourself: cudamend build TREE -- nvcc -o app main.cu",
         )
-    return [_builder(tree, path, system, settings) for path, system in chosen]
+    first = [one for path, system in chosen if system == "make" for one in makefiles_to_run_first(tree, path)]
+    return [
+        *(MakeBuilder(tree, path, replace(settings, target=())) for path in first),
+        *(_builder(tree, path, system, settings) for path, system in chosen),
+    ]
 
 
 def _with_extensions(tree: SourceTree, offers: list[tuple[str, str]]) -> list[tuple[str, str]]:

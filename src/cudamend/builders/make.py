@@ -26,6 +26,8 @@ _PYTHON_GOALS = ("py", "python")
 _PYTHON_LIBRARY = re.compile(r"(?<![\w/])((?:-l)?)python[23]\.\d+m?(?![\w/])")
 _PYTHON_INCLUDES = re.compile(r"PYTHON_?INC(LUDE)?S?(_DIRS?)?")
 _COMPILER = re.compile(r"(?:ccache\s+)?(?:/\S*/)?(gcc|g\+\+|cc|c\+\+|nvcc)(?:-[\d.]+)?(?=\s|$)")
+_PROGRAM_IN_FOLDER = re.compile(r"\$[({](\w+)[)}]/(nvcc|protoc)\b")
+_FOREIGN_FOLDER = re.compile(r"[/~]|\$[({]HOME[)}]")
 _INSTALL_PREFIX = re.compile(r"(INSTALL_)?PREFIX|INSTALL_?(DIR|PATH)", re.I)
 _FEWEST_COMPILES_WORTH_ORDERING = 16
 
@@ -104,6 +106,16 @@ class MakeBuilder:
             f"{name} stays {chosen[name]}, as you set it" for name in self._switched_off_by_user.values()
         ]
         return Plan(steps, files, self._switches, notes=notes)
+
+    def unset_switches(self) -> dict[str, str]:
+        """The switches that are off and that nobody chose, each with the word that turns it on."""
+        makefile, chosen = self._as_found, {*self._users_values, *self._switches}
+        return {
+            name: value
+            for name, compared in makefile.tested.items()
+            if name not in chosen and not _is_on(makefile.values.get(name, ""))
+            if (value := _spelled(True, compared))
+        }
 
     def _goals(self) -> list[tuple[str, bool]]:
         """Each goal, and whether it is optional. They run one by one, since old Makefiles race."""
@@ -190,7 +202,17 @@ class MakeBuilder:
                 and (value := self._relocated(name, raw, toolchain)) != raw
             ):
                 values[name] = value
-        return values
+        return self._program_folders(toolchain) | values
+
+    def _program_folders(self, toolchain: Toolchain) -> dict[str, str]:
+        """For `$(BIN)/protoc` and its like, where `BIN` names a folder of the author's machine."""
+        protobuf = toolchain.library_roots.get("protobuf")
+        homes = {"nvcc": toolchain.root, **({"protoc": protobuf} if protobuf else {})}
+        return {
+            name: str(homes[program] / "bin")
+            for name, program in _PROGRAM_IN_FOLDER.findall(self.tree.source(self.path).code)
+            if program in homes and _FOREIGN_FOLDER.match(self._as_found.raw.get(name, ""))
+        }
 
     def _relocated(self, name: str, raw: str, toolchain: Toolchain) -> str:
         """`raw` with this toolchain in place of whatever the Makefile's author had installed."""
@@ -214,7 +236,7 @@ class MakeBuilder:
         return _PYTHON_LIBRARY.sub(rf"\1python{python.version[0]}.{python.version[1]}", raw)
 
     def _sub_makefiles(self, makefile: Makefile) -> list[str]:
-        if not any(re.search(r"\bmake\b", line) for line in makefile.recipes):
+        if not makefile.runs_make:
             return []
         below = dependencies.paths_under(self.tree, self.folder, Kind.MAKE)
         return [path for path in below if path != self.path and posixpath.basename(path) in NAMES]

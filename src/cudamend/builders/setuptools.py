@@ -20,6 +20,7 @@ from cudamend.machine.frameworks import Torch
 from cudamend.machine.interpreter import Interpreter, find_interpreter
 from cudamend.machine.toolkits import find_toolkits
 from cudamend.settings import Settings
+from cudamend.toolchain import view
 from cudamend.toolchain.compatibility import INSTALLABLE_CUDA
 from cudamend.tree import dependencies
 from cudamend.tree.files import Kind
@@ -30,6 +31,7 @@ TARGETS = ("wheel", "inplace", "install")
 # Without ninja PyTorch compiles one file at a time, for about a minute each.
 _SOURCES_WORTH_NINJA = 8
 _SETUPTOOLS_WITH_WHEEL = (70, 1)
+_IMPORTS_CYTHON = re.compile(r"\b(?:from|import)\s+Cython\b")
 
 
 class SetuptoolsBuilder:
@@ -50,8 +52,9 @@ class SetuptoolsBuilder:
     def needs(self) -> Needs:
         linked = dependencies.named("library", setup_script.linked_libraries(self.code))
         torch = self.python.torch if self.uses_torch else None
+        tools: dict[str, Version] = {"cython": ()} if self._lacks_cython else {}
         if not torch:
-            return Needs(frozenset(linked), reads_includes=False)
+            return Needs(frozenset(linked), tools=tools, reads_includes=False)
         self._require_fitting(torch)
         # The wheels beside PyTorch hold the headers of these, which spares a download of gigabytes.
         included = dependencies.included(self.tree, self.folder, (), links_known=True) | CUDA_COMPONENTS
@@ -59,7 +62,7 @@ class SetuptoolsBuilder:
         absent = {name for name in included if not places.find_header(libraries()[name].header, folders)}
         return Needs(
             libraries=frozenset(linked | absent),
-            tools={"ninja": ()} if self._wants_ninja() else {},
+            tools=tools | ({"ninja": ()} if self._wants_ninja() else {}),
             standard=cxx_standard(torch.version),
             cuda=(_toolkit_release(torch.cuda, self.settings), str(torch)) if torch.cuda else None,
             torch=torch.version,
@@ -117,6 +120,10 @@ class SetuptoolsBuilder:
             raise CudamendError(
                 f"{python} lacks {lacking}", f"Add it there, as with `pip install {lacking}`."
             )
+
+    @property
+    def _lacks_cython(self) -> bool:
+        return bool(_IMPORTS_CYTHON.search(self.code)) and "Cython" not in self.python.packages
 
     def _wants_ninja(self) -> bool:
         sources = dependencies.paths_under(self.tree, self.folder, Kind.C)
@@ -176,6 +183,8 @@ class SetuptoolsBuilder:
             return environment | dict(self.settings.set)
         # Last, for a ninja that pip installed: a conda environment's compilers must not come first.
         added = {"PATH": [self.python.executable.parent]}
+        if self._lacks_cython:
+            added["PYTHONPATH"] = [toolchain.root / view.MODULES]
         if self.uses_torch and (torch := self.python.torch):
             added["CPLUS_INCLUDE_PATH"] = torch.cuda_folders("include")
             # Ahead of the toolkit's, so that the extension loads the very libraries that PyTorch does.
@@ -202,8 +211,8 @@ class SetupCommandBuilder(SetuptoolsBuilder):
         environment = dict(plan.steps[0].environment)
         # Here `python` and `pip` must mean the user's environment, even one of conda.
         if not job.exported and "PATH" not in self.settings.set:
-            view, *others, own = environment["PATH"].split(os.pathsep)
-            environment["PATH"] = os.pathsep.join([view, own, *others])
+            launchers, *others, own = environment["PATH"].split(os.pathsep)
+            environment["PATH"] = os.pathsep.join([launchers, own, *others])
         return replace(
             plan, steps=[Step(shlex.join(self.command), self.command, self.tree.root, environment)]
         )

@@ -1,5 +1,7 @@
 """`.cudamend/build.json`: what the last build made, and what it had to learn."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -27,6 +29,8 @@ class Lessons:
     newest_cuda: int | None = None
     """With `newest_cudnn`: the last major release that has something which no rule ports."""
     newest_cudnn: int | None = None
+    switches: Mapping[str, str] = field(default_factory=dict)
+    """Makefile switches without which a product lacks a symbol."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ def load(root: Path) -> State:
         max_gcc, newest_cuda, newest_cudnn = (
             learnt.get(name) and int(learnt[name]) for name in ("max_gcc", "newest_cuda", "newest_cudnn")
         )
+        switches = dict(learnt.get("switches", {}))
         return State(
             **stored,
             lessons=Lessons(
@@ -65,6 +70,11 @@ def load(root: Path) -> State:
                 tuple(map(str, learnt.get("searched_last", ()))),
                 newest_cuda,
                 newest_cudnn,
+                {
+                    name: value
+                    for name, value in switches.items()
+                    if re.fullmatch(r"\w+=\w+", f"{name}={value}")
+                },
             ),
         )
     except (KeyError, TypeError, ValueError):

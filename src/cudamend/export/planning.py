@@ -16,7 +16,6 @@ from cudamend.builders.setuptools import SetuptoolsBuilder
 from cudamend.builders.windows import detect_windows
 from cudamend.builders.windows_cmake import WindowsCMakeBuilder
 from cudamend.built import state
-from cudamend.errors import NoFitError
 from cudamend.export import changes
 from cudamend.export.destination import Destination
 from cudamend.export.linux_tools import LINKS, PACKAGES, LinuxTools, choose_linux
@@ -56,6 +55,8 @@ class Planner:
         self, root: Path, settings: Settings, command: Sequence[str], destination: Destination
     ) -> None:
         self.root, self.destination, self.machine = root, destination, destination.machine
+        self.lessons = state.load(root).lessons
+        settings = requirements.with_switches(settings, self.lessons)
         self.settings = settings = replace(settings, is_elsewhere=self.machine.is_elsewhere)
         # Another machine's toolkit cannot be read, and the target is settled only with the toolchain.
         self.tree = SourceTree(root, porting.porting_target(root, Settings(platform=self.machine.platform)))
@@ -67,9 +68,8 @@ class Planner:
     def plan(self, *, packaged: bool = False) -> Planned:
         needs = self._needs()
         archs, why_archs = self._archs()
-        lessons = state.load(self.root).lessons
-        request = requirements.request_for(self.tree, needs, self.settings, archs, lessons)
-        tools = self._tools(request, max(needs.standard, lessons.standard), packaged=packaged)
+        request = requirements.request_for(self.tree, needs, self.settings, archs, self.lessons)
+        tools = self._tools(request, max(needs.standard, self.lessons.standard), packaged=packaged)
         target = requirements.target_for(tools.toolchain, needs, self.settings)
         self.tree.retarget(replace(target, platform=self.machine.platform))
         port = engine.port(self.tree, engine.Selection(self.settings.select, self.settings.ignore))
@@ -91,6 +91,10 @@ class Planner:
         for builder in self.extensions if self.machine.is_elsewhere else ():
             builder.python = Interpreter(PYTHON, {"python": (3,)})
         needs, _ = requirements.combined_needs(self.tree, self.builders)
+        # A script lends no Cython: the next machine's Python must have its own.
+        needs = replace(
+            needs, tools={name: oldest for name, oldest in needs.tools.items() if name != "cython"}
+        )
         if not any(builder.uses_torch for builder in self.extensions):
             return needs
         # The next machine's PyTorch may come without the wheels that hold these headers here.
@@ -110,20 +114,18 @@ class Planner:
             scripts = [one.script.settings for one in self.builders if isinstance(one, kinds)]
             preferred = studio_named(scripts[0]) if scripts else None
             return choose_windows(request, self.destination, self.settings, preferred)
-        repeated = requirements.as_last_time(request, self.record)
-        try:
-            pins = self.record.packages if repeated and self.record else []
-            tools = choose_linux(repeated or request, self.machine, pins, packaged=packaged)
-        except NoFitError:
-            if not repeated:
-                raise
-            tools = choose_linux(request, self.machine, [], packaged=packaged)
+
+        def choose(wanted: Request) -> LinuxTools:
+            pins = self.record.packages if self.record and wanted != request else []
+            return choose_linux(wanted, self.machine, pins, packaged=packaged)
+
+        tools = requirements.preferring_last_time(request, self.record, choose)
         return replace(tools, flags={**tools.flags, "standard": max(standard, tools.flags["standard"])})
 
     def _python(self, request: Request, *, packaged: bool) -> str | None:
         if not (self.extensions or "python" in request.libraries):
             return None
-        usual = "python" if self.machine.platform == "windows" else "python3"
+        usual = "python" if self.machine.platform == "windows" or request.python2 else "python3"
         if packaged and not self.extensions:
             return usual
         found = [one.python.executable for one in self.extensions if not self.machine.is_elsewhere]

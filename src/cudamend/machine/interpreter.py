@@ -23,7 +23,7 @@ specs = filter(None, map(importlib.util.find_spec, ("torch", "tensorflow", "nump
 homes = {spec.name: os.path.dirname(spec.origin) for spec in specs if spec.origin}
 torch = runpy.run_path(os.path.join(homes["torch"], "version.py")) if "torch" in homes else {}
 packages = {"python": "%d.%d" % sys.version_info[:2]}
-for name in ("numpy", "setuptools", "wheel", "pip", "packaging", "tensorflow", "tensorflow-cpu"):
+for name in ("numpy", "setuptools", "wheel", "pip", "packaging", "Cython", "tensorflow", "tensorflow-cpu"):
     try:
         packages[name.replace("-cpu", "")] = importlib.metadata.version(name)
     except ImportError:

@@ -32,3 +32,9 @@ def read_python(executable: Path) -> Python:
     numpy = next(found.numpy_home.glob("*core/include"), None) if found.numpy_home else None
     version, numpy_version = found.packages["python"], found.packages.get("numpy")
     return Python(found.executable, version, found.include_dir, found.library_dir, numpy, numpy_version)
+
+
+def python2_in(prefix: Path) -> Python:
+    """conda-forge's Python 2.7, which is too old to be asked."""
+    numpy = prefix / "lib/python2.7/site-packages/numpy/core/include"
+    return Python(prefix / "bin/python", (2, 7), prefix / "include/python2.7", prefix / "lib", numpy, None)

@@ -12,7 +12,7 @@ from cudamend.machine import places, programs
 from cudamend.machine.add_ons import AddOn, read_add_on
 from cudamend.machine.libraries import Installed, find_installed
 from cudamend.machine.programs import Compiler
-from cudamend.machine.python import Python, read_python
+from cudamend.machine.python import Python, python2_in, read_python
 from cudamend.machine.toolkits import Toolkit, read_toolkit
 from cudamend.storage import cache_home
 from cudamend.toolchain import view
@@ -48,7 +48,8 @@ def assemble(choice: Choice, request: Request, prefix: Prefix | None) -> Toolcha
     stamps = [path.stat().st_mtime_ns for path in (parts.toolkit.nvcc, parts.compiler.cxx) if path]
     digest = hashlib.sha256(repr((identity, stamps)).encode()).hexdigest()[:12]
     root = cache_home() / "views" / digest
-    view.create_view(root, parts.toolkit, parts.add_ons, tools, launcher_config(root, parts, request))
+    config = launcher_config(root, parts, request)
+    view.create_view(root, parts.toolkit, parts.add_ons, tools, config, _cython(parts))
     versions = {name: one.version for name, one in parts.libraries.items() if one.version}
     roots = {name: one.root for name, one in parts.libraries.items()} | {
         one.name: root for one in parts.add_ons
@@ -101,7 +102,9 @@ def _locate(choice: Choice, request: Request, prefix: Path | None) -> Parts:
     found = {one.name: find_installed(one, home) for one in request.host_libraries if one.header}
     installed = {name: one for name, one in found.items() if one}
     python = None
-    if "python" in request.libraries:
+    if request.python2 and home:
+        python = python2_in(home)
+    elif "python" in request.libraries:
         executable = request.python or (home / "bin/python" if home else system_python(request))
         python = read_python(executable) if executable else None
     return Parts(toolkit, [one for one in add_ons if one], compiler, installed, python, prefix, isolated)
@@ -115,6 +118,12 @@ def _binutil(name: str, parts: Parts) -> Path | None:
 def _tools(parts: Parts) -> dict[str, Path]:
     tools = {name: parts.prefix / "bin" / name for name in _PREFIX_TOOLS if parts.prefix}
     return tools | {name: path for name in _BINUTILS if parts.isolated and (path := _binutil(name, parts))}
+
+
+def _cython(parts: Parts) -> list[Path]:
+    """It ships the source of its compiled parts too, so any interpreter can import it."""
+    patterns = [f"lib/python3*/site-packages/{name}" for name in ("Cython", "cython.py")]
+    return [path for pattern in patterns if parts.prefix for path in parts.prefix.glob(pattern)]
 
 
 def launcher_config(root: Path, parts: Parts, request: Request) -> dict[str, object]:

@@ -23,6 +23,8 @@ CONDA_PLATFORM = "linux-aarch64" if platform.machine() == "aarch64" else "linux-
 # gcc 14 turned several warnings about old C into errors, and nothing that old code uses needs it.
 _PREFERRED_GCC = 13
 _OLDEST_GCC = {13: 7, 12: 6}
+# Its Python.h includes crypt.h, which has left the C library.
+_PYTHON2 = ("python 2.7.*", "libxcrypt")
 _CONDA_CUDA = ("cuda-nvcc", "cuda-cudart-dev", "cuda-driver-dev")
 
 
@@ -156,7 +158,7 @@ def _on_system(library: Library, request: Request, machine: Machine) -> bool:
         return machine.is_jetson
     if not library.python:
         return find_installed(library) is not None
-    if not (executable := system_python(request)):
+    if request.python2 or not (executable := system_python(request)):
         return False
     python = read_python(executable)
     if library.library:
@@ -191,7 +193,8 @@ def _specs(choice: Choice, request: Request) -> tuple[str, ...]:
         specs += [spec for one in request.host_libraries if one.name != "python" for spec in one.conda]
         specs += ["pkg-config", *_python_specs(request)]
     for tool, oldest in request.tools:
-        found = programs.find_program(tool)
+        # A `cython` on PATH belongs to some other interpreter.
+        found = tool != "cython" and programs.find_program(tool)
         if not found or found.version < oldest:
             specs.append(f"{tool} >={dotted(oldest)}" if oldest else tool)
     # Worth having, but no reason to ask for an install by itself.
@@ -206,4 +209,4 @@ def _python_specs(request: Request) -> list[str]:
         return []
     if request.python:
         return [f"python {dotted(read_python(request.python).version)}.*"]
-    return [*python.conda, *request.python_packages]
+    return [*(_PYTHON2 if request.python2 else python.conda), *request.python_packages]

@@ -39,6 +39,8 @@ class Request:
     max_gcc: int | None = None
     own_compiler: bool = False
     """Take the compiler and the host libraries from conda-forge even where the system has them."""
+    python2: bool = False
+    """The bindings can only be built for Python 2.7."""
 
     @property
     def wanted(self) -> list[Library]:

@@ -15,6 +15,7 @@ from cudamend.machine.toolkits import Toolkit, find_driver_library
 from cudamend.storage import write_atomically
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
+MODULES = "python-modules"
 _LAUNCHED = {"nvcc": "nvcc", "gcc": "gcc", "cc": "gcc", "g++": "g++", "c++": "g++", "ar": "ar"}
 _TOOLKIT_PROGRAMS = ("ptxas", "nvlink", "fatbinary", "cuobjdump", "nvdisasm", "bin2c", "compute-sanitizer")
 
@@ -36,8 +37,9 @@ def create_view(
     add_ons: Iterable[AddOn],
     tools: Mapping[str, Path],
     launcher: Mapping[str, object],
+    modules: Iterable[Path] = (),
 ) -> None:
-    """Appears whole or not at all. `tools` are more programs for `bin`."""
+    """Appears whole or not at all. `tools` are more programs for `bin`; `modules` are for any Python."""
     if root.exists():
         # A newer cudamend mends its launcher in place: binaries have this folder on their run path.
         if (root / LAUNCHER.name).read_bytes() != LAUNCHER.read_bytes():
@@ -46,13 +48,14 @@ def create_view(
     root.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=root.parent, prefix=".new-") as scratch:
         draft = Path(scratch) / "view"
-        for folder in ("bin", "include", "lib64/stubs", "link-only"):
+        for folder in ("bin", "include", "lib64/stubs", "link-only", MODULES):
             (draft / folder).mkdir(parents=True)
         _link_toolkit(draft, toolkit, add_ons)
         _link_all(
             draft / "bin",
             [*tools.items(), *((name, toolkit.root / "bin" / name) for name in _TOOLKIT_PROGRAMS)],
         )
+        _link_all(draft / MODULES, ((module.name, module) for module in modules))
         _write_launchers(draft, root, launcher)
         try:
             draft.rename(root)

@@ -14,8 +14,10 @@ from cudamend.tree.index import SourceTree
 from cudamend.tree.preprocessor import Branch
 
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*[<"]([^">\n]+)')
-_LINK_FLAG = re.compile(r"(?<![\w./-])-l([\w.+-]+)")
+LINK_FLAG = re.compile(r"(?<![\w./-])-l([\w.+-]+)")
 _PKG_CONFIG = re.compile(r"pkg-config([^`)|;&\n]*)")
+PYTHON2_MODULE_CALLS = ("Py_InitModule", "Py_InitModule3", "Py_InitModule4")
+_PYTHON3_MODULE_MARKS = ("PyModuleDef", "PYBIND11_MODULE", "BOOST_PYTHON_MODULE")
 _PYTHON_IMPORT = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.M)
 # A build seldom compiles all of these. If it does, its failure names what is missing.
 _SIDE_FOLDER = re.compile(
@@ -28,9 +30,7 @@ def named_in_commands(text: str) -> set[str]:
     """The libraries that `-l` flags and pkg-config calls in `text` ask for."""
     packages = [word for arguments in _PKG_CONFIG.findall(text) for word in arguments.split()]
     wrappers = ["mpicxx"] if re.search(r"\bmpi(cxx|c\+\+|cc)\b", text) else []
-    return (
-        named("library", _LINK_FLAG.findall(text)) | named("package", packages) | named("program", wrappers)
-    )
+    return named("library", LINK_FLAG.findall(text)) | named("package", packages) | named("program", wrappers)
 
 
 def named(kind: str, names: Iterable[str]) -> set[str]:
@@ -68,6 +68,11 @@ def python_packages(tree: SourceTree) -> set[str]:
         if posixpath.join(posixpath.dirname(path), "__init__.py") in tree.kinds:
             modules.update(_PYTHON_IMPORT.findall(tree.source(path).code))
     return {PYTHON_MODULES[module] for module in modules & PYTHON_MODULES.keys()}
+
+
+def needs_python2(tree: SourceTree) -> bool:
+    """Whether the tree creates extension modules, and only in the way that Python 3 removed."""
+    return tree.uses(PYTHON2_MODULE_CALLS) and not tree.paths_with(_PYTHON3_MODULE_MARKS, Kind.C)
 
 
 def with_python(names: Iterable[str]) -> set[str]:

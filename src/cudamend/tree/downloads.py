@@ -48,11 +48,17 @@ def submodules(project: CMakeProject, folder: str, read: Reader) -> Iterator[Dow
         for call in project.calls
         if call.name == "add_subdirectory" and call.certain
     ]
-    for section in (read(".gitmodules") or "").split("[submodule")[1:]:
-        entries = dict(re.findall(r"^\s*(path|url)\s*=\s*(.*\S)", section, re.M))
-        if len(entries) == 2:
-            required = any(f"{path}/".startswith(f"{entries['path']}/") for path in entered)
-            yield Download(entries["path"], entries["url"], "submodule", required, is_git=True)
+    for home, url in listed_submodules(read(".gitmodules") or "").items():
+        required = any(f"{path}/".startswith(f"{home}/") for path in entered)
+        if url:
+            yield Download(home, url, "submodule", required, is_git=True)
+
+
+def listed_submodules(gitmodules: str) -> dict[str, str]:
+    """The URL of each, by its path."""
+    sections = gitmodules.split("[submodule")[1:]
+    entries = (dict(re.findall(r"^\s*(path|url)\s*=\s*(.*\S)", section, re.M)) for section in sections)
+    return {entry["path"]: entry.get("url", "") for entry in entries if "path" in entry}
 
 
 def _manifest_rows(project: CMakeProject, folder: str, read: Reader) -> Iterator[tuple[str, list[str]]]:

@@ -41,6 +41,10 @@ class Makefile:
     """What `$(shell ...)` would run."""
 
     @property
+    def runs_make(self) -> bool:
+        return any(re.search(r"\bmake\b", line) for line in self.recipes)
+
+    @property
     def default_goal(self) -> str | None:
         return next((goal for goal in self.prerequisites if goal[0] != "." and "%" not in goal), None)
 

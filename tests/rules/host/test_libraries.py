@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from cudamend import api
 from support.host_tools import fails_until_fixed, libraries, newest_tool, numpy
 from support.porting import port_tree
-from support.toolkits import run
+from support.toolkits import conda_prefix, run
 
 PROTOBUF = """
     #include <google/protobuf/io/coded_stream.h>
@@ -129,3 +130,26 @@ def test_reports_signals_that_the_code_uses(tmp_path):
 )
 def test_leaves_alone(tmp_path, files, versions):
     assert port_tree(tmp_path, files, libraries=versions).untouched
+
+
+@pytest.mark.toolchain
+def test_protobuf_compiles_after_xlib_only_after_the_fix(tmp_path):
+    files = {
+        "window.h": "#include <X11/Xlib.h>\n#include <X11/Xutil.h>\nStatus shown();\n",
+        "a.cpp": '#include "window.h"\n#include <google/protobuf/message.h>\n',
+    }
+    includes = [
+        f"-I{prefix}/include" for prefix in (libraries(), conda_prefix("xorg-libx11", "xorg-xorgproto"))
+    ]
+    said = []
+
+    def compile_it():
+        said.append(run("g++", *includes, "-fsyntax-only", "a.cpp", cwd=tmp_path))
+        return said[-1]
+
+    assert fails_until_fixed(tmp_path, files, compile_it, "status.h").changed == ["window.h"]
+    assert api.explain(said[0].stdout).diagnoses[0].code == "host-x11-status"
+
+
+def test_xlib_without_protobuf_is_left(tmp_path):
+    assert port_tree(tmp_path, {"a.cpp": "#include <X11/Xlib.h>\n"}).untouched

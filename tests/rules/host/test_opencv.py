@@ -135,3 +135,20 @@ def test_a_macro_in_one_source_file_does_not_serve_another(tmp_path):
 
 def test_leaves_constants_alone_for_opencv_3(tmp_path):
     assert port_tree(tmp_path, {"a.cpp": "int flag = CV_AA;\n"}, libraries={"opencv": (3, 4)}).untouched
+
+
+@pytest.mark.toolchain
+@pytest.mark.parametrize("release", ["3.0", '"2.4.9" EXACT'])
+def test_cmake_finds_opencv_4_only_after_the_fix(tmp_path, release):
+    project = (
+        f"cmake_minimum_required(VERSION 3.10)\nproject(a CXX)\nfind_package(OpenCV {release} REQUIRED)\n"
+    )
+    configure = ("cmake", "-S.", "-Bbuild", f"-DCMAKE_PREFIX_PATH={opencv()}")
+    assert run(*configure, cwd=write_tree(tmp_path, {"CMakeLists.txt": project})).returncode
+    assert port_tree(tmp_path).codes == {"opencv-cmake-version"}
+    assert run(*configure, cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("other", ["find_package(OpenCV 4 QUIET)", "find_package(OpenCV REQUIRED)"])
+def test_a_project_that_also_takes_opencv_4_is_left(tmp_path, other):
+    assert port_tree(tmp_path, {"CMakeLists.txt": f"find_package(OpenCV 3.0 QUIET)\n{other}\n"}).untouched

@@ -1,4 +1,4 @@
-"""How build files ask for OpenCV: its `pkg-config` name, and the libraries split off `highgui`."""
+"""How build files ask for OpenCV: by which name and release, and for which of its libraries."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,9 @@ from cudamend.tree.source import Source
 from cudamend.tree.statements import UNIX_SCRIPTS, Statement, statements
 
 _PKG_CONFIG = r"(?:pkg-config|\$[({]PKG_?CONFIG[)}])[\w \t=.-]*?[ \t](opencv)(?![\w.+-])[\w \t=.-]*"
+_FIND_PACKAGE = re.compile(
+    r'\b(?i:find_package)\s*\(\s*OpenCV\b(?P<release>\s+"?(?P<major>\d+)(?:\.\d+)*"?(?:\s+EXACT)?(?=[\s)]))?'
+)
 _SPLIT_MODULES = {
     "imgcodecs": ("imread", "imwrite", "imdecode", "imencode"),
     "videoio": ("VideoCapture", "VideoWriter"),
@@ -35,6 +38,16 @@ def find_package_name(source: Source, target: Target) -> Iterator[Hit]:
         if modules and statement.command in ("pkg_check_modules", "pkg_search_module"):
             start = statement.start + modules[-1].start()
             yield Hit(start, message, edits=_search_both(statement, start, name))
+
+
+@rule("opencv-cmake-version", Kind.CMAKE, words=("OpenCV",))
+def find_older_release(source: Source, target: Target) -> Iterator[Hit]:
+    major = target.library("opencv")[0]
+    calls = list(_FIND_PACKAGE.finditer(source.code))
+    if all(call["major"] and int(call["major"]) < major for call in calls):
+        for call in calls:
+            message = f"OpenCV {major} does not answer to a request for {call['major']}"
+            yield Hit(call.start("major"), message, (Edit(*call.span("release"), ""),), safety="review")
 
 
 def _search_both(statement: Statement, start: int, name: str) -> tuple[Edit, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
+from cudamend.tree.dependencies import PYTHON2_MODULE_CALLS, needs_python2
 from cudamend.tree.files import Kind
 
 _CODE = "host-python-api"
@@ -41,7 +42,7 @@ _VOID_FUNCTION = re.compile(
 @rule(_CODE, Kind.C, words=(*PYTHON_SUCCESSORS, *NUMPY_SUCCESSORS))
 def find_removed_names(source: CSource, target: Target) -> Iterator[Hit]:
     for use in source.uses(PYTHON_SUCCESSORS) if target.library("python") >= (3,) else ():
-        if not _tests_python(source, use.start()):
+        if not (_tests_python(source, use.start()) or needs_python2(source.tree)):
             successor = PYTHON_SUCCESSORS[use[0]]
             message = f"Python 3 has no {use[0]}; {successor} is the nearest"
             yield Hit(use.start(), message, edits=(Edit(*use.span(), successor),), safety="review")
@@ -52,12 +53,19 @@ def find_removed_names(source: CSource, target: Target) -> Iterator[Hit]:
             yield Hit(use.start(), message, edits=(Edit(*use.span(), successor),))
 
 
+@rule(_CODE, Kind.C, words=PYTHON2_MODULE_CALLS)
+def find_python2_module(source: CSource, target: Target) -> Iterator[Hit]:
+    if target.library("python") >= (3,) and needs_python2(source.tree):
+        for use in source.uses(PYTHON2_MODULE_CALLS):
+            yield Hit(use.start(), f"only Python 2 has {use[0]}; `build` takes 2.7 unless --python names one")
+
+
 @rule(_CODE, Kind.C, words=("import_array",))
 def find_returning_import(source: CSource, target: Target) -> Iterator[Hit]:
     for call in source.calls(["import_array"]) if target.library("python") >= (3,) else ():
-        if _VOID_FUNCTION.search(_head_of_block(source, call.start)) and not _tests_python(
-            source, call.start
-        ):
+        if _tests_python(source, call.start) or needs_python2(source.tree):
+            continue
+        if _VOID_FUNCTION.search(_head_of_block(source, call.start)):
             edit = Edit(call.start, call.start + len(call.name), "import_array1")
             message = "under Python 3 import_array() returns NULL, and this function returns nothing"
             yield Hit(call.start, message, edits=(edit,))

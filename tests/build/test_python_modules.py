@@ -1,0 +1,58 @@
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from support.building import build, cudamend
+from support.porting import port_tree
+from support.toolkits import run
+
+pytestmark = pytest.mark.toolchain
+
+PYTHON2_TREE = {
+    "Makefile": """
+        _sizes.so: sizes.cu
+        \tnvcc -shared -Xcompiler -fPIC -I/usr/include/python2.7 $< -o $@ -lpython2.7
+        """,
+    "sizes.cu": """
+        #include <Python.h>
+        __global__ void fill(int *out) { *out = 1; }
+        static PyObject *size(PyObject *, PyObject *text) { return PyInt_FromLong(PyString_GET_SIZE(text)); }
+        static PyMethodDef methods[] = {{"size", size, METH_O, ""}, {0, 0, 0, 0}};
+        PyMODINIT_FUNC init_sizes() { Py_InitModule("_sizes", methods); }
+        """,
+    "demo.py": "import _sizes\nprint _sizes.size('bytes') / 2\n",
+}
+CYTHON_TREE = {
+    "setup.py": """
+        import subprocess, numpy
+        from setuptools import Extension, setup
+        from Cython.Distutils import build_ext
+        subprocess.check_call(["nvcc", "-c", "-Xcompiler", "-fPIC", "fill.cu"])
+        module = Extension("ranks", ["ranks.pyx"], include_dirs=[numpy.get_include()],
+                           extra_objects=["fill.o"], libraries=["cudart", "stdc++"])
+        setup(ext_modules=[module], cmdclass={"build_ext": build_ext})
+        """,
+    "fill.cu": "__global__ void fill(int *out) { *out = 1; }\n",
+    "ranks.pyx": "cimport numpy as np\ndef half(np.int_t count):\n    return count / 2\n",
+}
+
+
+def test_a_module_for_python_2_gets_python_2(tmp_path):
+    assert [one.fix for one in port_tree(tmp_path, PYTHON2_TREE).findings] == [None]
+    report = build(tmp_path)
+    assert report["ok"], report["said"]
+    assert cudamend("run", "--tree", tmp_path, "--", "python", tmp_path / "demo.py").stdout == "2\n"
+
+
+def test_cython_is_lent_to_a_python_that_lacks_it(tmp_path):
+    venv.create(tmp_path / "env")
+    python, packages = tmp_path / "env/bin/python", next(tmp_path.glob("env/lib/*/site-packages"))
+    for path in Path(sysconfig.get_path("platlib")).iterdir():
+        if not path.name.lower().startswith("cython"):
+            (packages / path.name).symlink_to(path)
+    report = build(tmp_path / "tree", CYTHON_TREE, "--python", str(python))
+    assert report["ok"], report["said"]
+    assert run(python, "-c", "import ranks; print(ranks.half(5))", cwd=tmp_path / "tree").stdout == "2\n"
+    assert run(python, "-c", "import Cython", cwd=tmp_path).returncode
