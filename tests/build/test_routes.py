@@ -111,6 +111,18 @@ def test_cmake(tmp_path, project, cmake):
     assert (tmp_path / "tree/build/app").stat().st_mtime_ns == linked
 
 
+def test_a_probe_among_the_files_of_cmake_is_no_product(tmp_path):
+    project = """
+        project(app LANGUAGES CXX CUDA)
+        execute_process(COMMAND ${CMAKE_CUDA_COMPILER} ${CMAKE_SOURCE_DIR}/k.cu
+                        WORKING_DIRECTORY ${CMAKE_BINARY_DIR}/CMakeFiles)
+        add_executable(app k.cu)
+        """
+    report = build(tmp_path, {"CMakeLists.txt": project, "k.cu": KERNEL})
+    assert (tmp_path / "build/CMakeFiles/a.out").exists(), report["said"]
+    assert report["artifacts"] == ["build/app"]
+
+
 def test_a_script_with_a_fixed_toolkit_and_windows_line_endings(tmp_path):
     script = b"#!/bin/sh\r\ncd $(dirname $0)\r\n/usr/local/cuda/bin/nvcc -arch=sm_30 k.cu -o app\r\n"
     report = build(tmp_path, {"compile.sh": script, "k.cu": KERNEL})

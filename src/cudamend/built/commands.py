@@ -66,6 +66,8 @@ def compilation_database(commands: Iterable[Command]) -> bytes:
 def products(root: Path, commands: Iterable[Command]) -> list[Path]:
     """What was linked in the tree; or, where nothing was, what was compiled."""
     outputs = {one.output: one.links for one in commands if one.output and one.output.is_relative_to(root)}
+    # What is linked among CMake's own files is a probe, such as one for the GPU.
+    outputs = {path: links for path, links in outputs.items() if not (links and "CMakeFiles" in path.parts)}
     made = {path: links for path, links in outputs.items() if path.is_file()}
     # A build may move what it linked.
     moved = {path.name for path, links in outputs.items() if links and path not in made} - {"a.out"}
