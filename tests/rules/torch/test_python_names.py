@@ -36,6 +36,10 @@ def ported_text(root, code, **target):
             "import collections\nisinstance(x, collections.Sequence)",
             "import collections.abc\nimport collections\nisinstance(x, collections.abc.Sequence)",
         ),
+        (
+            "import importlib\nbuilt = importlib.find_loader('op') is not None",
+            "import importlib.util\nimport importlib\nbuilt = importlib.util.find_spec('op') is not None",
+        ),
         ("from pkg_resources import parse_version", "from packaging.version import parse as parse_version"),
         ("print 'old'\nx = y.cuda(0, async=True)", "print 'old'\nx = y.cuda(0, non_blocking=True)"),
         (
@@ -64,6 +68,11 @@ def test_rewrites(tmp_path, before, after, newline):
 )
 def test_leaves_alone(tmp_path, code):
     assert port_tree(tmp_path, {**EXTENSION, "a.py": f"{code}\n"}).untouched
+
+
+def test_a_loader_that_is_used_is_only_reported(tmp_path):
+    code = "import importlib\nimportlib.find_loader('op').load_module()\n"
+    assert [one.fix for one in port_tree(tmp_path, {**EXTENSION, "a.py": code}).findings] == [None]
 
 
 def test_follows_the_installed_releases(tmp_path):

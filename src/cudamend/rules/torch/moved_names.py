@@ -85,7 +85,7 @@ def find_async_arguments(source: Source, target: Target) -> Iterator[Hit]:
         yield Hit(match.start(1), message, (Edit(*match.span(1), "non_blocking"),))
 
 
-@rule("python-removed-module", Kind.PYTHON, words=("collections", "pkg_resources", "imp"))
+@rule("python-removed-module", Kind.PYTHON, words=("collections", "pkg_resources", "imp", "find_loader"))
 def find_removed_modules(source: Source, target: Target) -> Iterator[Hit]:
     if not has_extension(source.tree):
         return
@@ -93,11 +93,27 @@ def find_removed_modules(source: Source, target: Target) -> Iterator[Hit]:
     if python >= (3, 10):
         abstract = {name: Successor("collections.abc", name) for name in _ABSTRACT.split()}
         yield from _moved(source, {"collections": abstract})
+    if python >= (3, 12):
+        yield from _loader_tests(source)
     if target.library("setuptools") >= (82,):
         yield from _moved_imports(source, {"pkg_resources": _PKG_RESOURCES})
     for match in re.finditer(r"(?m)^[ \t]*(?:import|from) (imp)\b", bare_code(source)):
         if python >= (3, 12) and not alternatives(source, match.start(1)):
             yield Hit(match.start(1), "imp was removed in Python 3.12; importlib replaces it")
+
+
+def _loader_tests(source: Source) -> Iterator[Hit]:
+    """A spec is no loader, so it stands in only where the code asks whether there is one."""
+    code = bare_code(source)
+    for call in re.finditer(
+        r"(\b(?:if|not) +)?(?<![\w.])importlib\.(find_loader)\([^(),]*\)( *(?:is|[!=]=) )?", code
+    ):
+        edits = (
+            Edit(*call.span(2), "util.find_spec"),
+            *import_module(source, "importlib.util", call.start(2)),
+        )
+        is_test = call[3] or (call[1] and not code.startswith(".", call.end()))
+        yield Hit(call.start(2), "importlib.find_loader was removed in Python 3.12", edits if is_test else ())
 
 
 def _moved(source: Source, moves: Moves) -> Iterator[Hit]:
