@@ -139,12 +139,13 @@ def _diagnosis(sightings: list[_Sighting]) -> Diagnosis:
     # A later line of the same problem may name what the first leaves out.
     details = {key: value for one in reversed(sightings) for key, value in one.details.items()}
     advice = specifics.advice(page.code, details, first.message.text)
+    general = "" if signature.replaces_remedy else page.remedy
     return Diagnosis(
         code=page.code,
         cause=page.cause,
         line=first.message.excerpt.number,
         why=" ".join(filter(None, [signature.why.format_map(details), advice.why, page.why])),
-        remedy=" ".join(filter(None, [signature.remedy.format_map(details), advice.remedy, page.remedy])),
+        remedy=" ".join(filter(None, [signature.remedy.format_map(details), advice.remedy, general])),
         evidence=_shortened(first.message.shown),
         details=details,
         repeats=sum(one.message.excerpt.repeats + 1 for one in sightings) - 1,

@@ -67,6 +67,8 @@ class Signature:
     why: str = ""
     remedy: str = ""
     """These two go before the text of the problem's page. `{name}` and other details are filled in."""
+    replaces_remedy: bool = False
+    """For a case in which the page's own remedy would mislead."""
     details: Mapping[str, str] = field(default_factory=dict)
 
     def match(self, text: str, symptom: Symptom | None) -> dict[str, str] | None:
