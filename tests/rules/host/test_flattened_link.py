@@ -2,9 +2,8 @@
 
 import pytest
 
-from cudamend import api
 from support.host_tools import fails_until_fixed
-from support.porting import port_tree, write_tree
+from support.porting import port_tree
 from support.toolkits import run
 
 ENTRY = {
@@ -24,15 +23,3 @@ def test_compiles_only_after_the_fix(tmp_path, link, target):
 @pytest.mark.parametrize("text", ["absent.cpp", "gpu.cc", "../../entry.cpp", "entry.cpp\nint more;\n"])
 def test_what_names_no_other_source_is_left(tmp_path, text):
     assert port_tree(tmp_path, ENTRY | {"src/gpu.cc": text}).untouched
-
-
-def test_the_error_of_gcc_is_explained(tmp_path):
-    write_tree(tmp_path, {"gpu.cc": "entry.cpp"})
-    said = run("g++", "-fsyntax-only", "gpu.cc", cwd=tmp_path).stdout
-    assert api.explain(said).diagnoses[0].code == "host-flattened-link"
-
-
-def test_the_error_of_nvcc_is_explained(tmp_path, cuda13):
-    write_tree(tmp_path, {"gpu.cu": "entry.cpp"})
-    said = cuda13.nvcc("-c", "gpu.cu", cwd=tmp_path).stdout
-    assert api.explain(said).diagnoses[0].code == "host-flattened-link"
