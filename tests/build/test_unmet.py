@@ -1,6 +1,7 @@
 from cudamend import api
 from cudamend.build.unmet import with_unmet_need, without_own_advice
 from support.porting import write_tree
+from support.toolkits import run
 
 
 def diagnoses(root, log):
@@ -45,6 +46,12 @@ def test_a_source_file_in_an_empty_submodule_is_traced_to_it(tmp_path):
     log = "CMake Error at CMakeLists.txt:3 (add_library):\n  Cannot find source file:\n\n    ext/sort/s.cpp\n"
     (found,) = with_unmet_need(api.explain(log), tmp_path).diagnoses
     assert "ext/sort is empty" in found.why and "git submodule update" in found.remedy
+
+
+def test_a_makefile_from_another_project_is_named(tmp_path):
+    write_tree(tmp_path, {"Makefile": "include core/make/rules.mk\n"})
+    (found,) = diagnoses(tmp_path, run("make", cwd=tmp_path).stdout)
+    assert "`core/make/rules.mk`" in found.why and "Fetch" in found.remedy
 
 
 def test_a_failed_build_does_not_advise_running_it():

@@ -13,6 +13,7 @@ from cudamend.tree.downloads import listed_submodules
 _CODE = "build-unmet-dependency"
 _OWN_ADVICE = re.compile(r"Run `cudamend (?:build|fix)`(?:,\s+or|\.\s+By\s+hand[,:])\s+(\S)")
 _NO_MODULE = re.compile(r"(?:ModuleNotFound|Import)Error: No module named '?([\w.]+)")
+_NO_MAKEFILE = re.compile(r"^\S+:\d+: ([\w./+-]+/[\w.+-]+): No such file or directory$")
 # Patterns for the name of a missing header, library, package or program.
 _PRODUCTS = {
     r"mex(ext|cuda)?|matlab\w*|(gpu/)?(mex|matrix|mxGPUArray)\.h": "MATLAB",
@@ -39,6 +40,9 @@ def with_unmet_need(explanation: Explanation, root: Path, provided: Collection[s
         remedy = "Install it there with pip, or name another interpreter with `--python`."
     elif absent:
         name, why, remedy = absent.name, _described(absent, owners[absent]), entry.remedy
+    elif included := _NO_MAKEFILE.search(error.text):
+        name, why = included[1], f"The Makefile includes `{included[1]}`, which is not there."
+        remedy = "Fetch the project that holds it; the tree's README or build script should say from where."
     elif named := next((path for path in empty if path in error.text), None):
         name, why, remedy = named, "The build needs a file that is not in the tree.", entry.remedy
     else:
