@@ -44,6 +44,15 @@ def test_a_cudnn_for_another_cuda_is_not_taken():
     assert choice.toolkit is None and "cuda-version 13.0.*" in choice.specs
 
 
+def test_conda_forges_nccl_is_not_linked_with_an_older_cxx_runtime():
+    request = replace(H100, libraries=("nccl",))
+    choice = first(request, BARE)
+    assert choice.compiler is None and "gcc 14" in choice.reasons[-1]
+    assert first(request, replace(BARE, compilers=(replace(GCC12, version=(14, 2)),))).compiler
+    own = replace(cudnn((2, 28), 13), name="nccl")
+    assert first(request, replace(BARE, toolkits=(toolkit((13, 0)),), add_ons=(own,))).compiler == GCC12
+
+
 def test_a_gtx_1070_gets_cuda_12_and_cudnn_9_10_at_the_newest():
     machine = replace(BARE, gpus=(Gpu("GeForce GTX 1070", Arch(61)),), driver=(580, 95))
     choice = first(replace(H100, archs=(Arch(61),)), machine)

@@ -50,6 +50,8 @@ class Library:
     cmake: Mapping[str, str] = field(default_factory=dict)
     """Cache entries that make CMake's own finder take the library that was chosen."""
     conda: Sequence[str] = ()
+    conda_gcc: int = 0
+    """conda-forge's build needs the C++ runtime of this gcc."""
     conda_cuda_majors: Sequence[int] = ()
     apt: Sequence[str] = ()
     version: Mapping[str, Any] = field(default_factory=dict)

@@ -57,7 +57,8 @@ def choices(request: Request, machine: Machine) -> Iterator[Choice]:
         if objection := _objection(toolkit, add_ons, request, machine, pinned=pinned, use_system=use_system):
             reasons.append(f"{toolkit.root} is not used: {objection}")
             continue
-        for compiler in _compilers(toolkit.version, request, machine, reasons) if use_system else [None]:
+        compilers = _compilers(toolkit.version, add_ons, request, machine, reasons)
+        for compiler in compilers if use_system else [None]:
             choice = Choice(toolkit.version, toolkit, add_ons, compiler, reasons=tuple(reasons))
             yield replace(choice, specs=_specs(choice, request))
         reasons.append(f"{toolkit.root} is not used: it cannot compile and link a kernel")
@@ -67,7 +68,7 @@ def choices(request: Request, machine: Machine) -> Iterator[Choice]:
     releases, why = compatibility.installable_cuda(request, machine, with_libraries=not use_system)
     reasons += why
     for cuda in releases:
-        for compiler in _compilers(cuda, request, machine, reasons) if use_system else [None]:
+        for compiler in _compilers(cuda, {}, request, machine, reasons) if use_system else [None]:
             choice = Choice(cuda, compiler=compiler, reasons=tuple(dict.fromkeys(reasons)))
             yield replace(choice, specs=_specs(choice, request))
 
@@ -134,18 +135,23 @@ def _objection(
 
 
 def _compilers(
-    cuda: Version, request: Request, machine: Machine, reasons: list[str]
+    cuda: Version, add_ons: Mapping[str, AddOn], request: Request, machine: Machine, reasons: list[str]
 ) -> Iterator[Compiler | None]:
     """The system's compilers that this CUDA accepts, then None for conda-forge's."""
     newest = _max_gcc(cuda, request)
     fitting = [one for one in machine.compilers if _OLDEST_GCC.get(cuda[0], 0) <= one.version[0] <= newest]
+    can_isolate = all(library.conda for library in request.host_libraries)
+    borrowed = (one for one in request.wanted if one.conda_gcc and one.name not in add_ons)
+    demanding = max(borrowed, key=lambda one: one.conda_gcc, default=None) if can_isolate else None
     if compatibility.glibc_clashes(cuda, machine):
         reasons.append(f"the headers of glibc {dotted(machine.glibc or ())} clash with CUDA {dotted(cuda)}")
+    elif fitting and demanding and all(one.version[0] < demanding.conda_gcc for one in machine.compilers):
+        reasons.append(f"conda-forge's {demanding.name} needs the C++ runtime of gcc {demanding.conda_gcc}")
     elif fitting:
         yield from fitting
     else:
         reasons.append(f"CUDA {dotted(cuda)} needs a gcc up to {newest}, and the system has none that fits")
-    if all(library.conda for library in request.host_libraries):
+    if can_isolate:
         yield None
 
 
