@@ -24,6 +24,11 @@ PYTHON2_TREE = {
         """,
     "demo.py": "import _sizes\nprint _sizes.size('bytes') / 2\n",
 }
+BINDING_TREE = {
+    "Makefile": "net/_k.so: net/k.cu\n\tnvcc -shared -Xcompiler -fPIC -I/usr/include/python2.7 $< -o $@\n",
+    "net/k.cu": "#include <Python.h>\n__global__ void fill(int *out) { *out = 1; }\n",
+    "net/__init__.py": "import h5py\n",
+}
 CYTHON_TREE = {
     "setup.py": """
         import subprocess, numpy
@@ -46,12 +51,28 @@ def test_a_module_for_python_2_gets_python_2(tmp_path):
     assert cudamend("run", "--tree", tmp_path, "--", "python", tmp_path / "demo.py").stdout == "2\n"
 
 
-def test_cython_is_lent_to_a_python_that_lacks_it(tmp_path):
-    venv.create(tmp_path / "env")
-    python, packages = tmp_path / "env/bin/python", next(tmp_path.glob("env/lib/*/site-packages"))
+def python_without(root, package):
+    """An environment with all the packages of this one but that."""
+    venv.create(root)
+    packages = next(root.glob("lib/*/site-packages"))
     for path in Path(sysconfig.get_path("platlib")).iterdir():
-        if not path.name.lower().startswith("cython"):
+        if not path.name.lower().startswith(package):
             (packages / path.name).symlink_to(path)
+    return root / "bin/python"
+
+
+def test_python_means_the_interpreter_of_the_binding_and_what_it_lacks_is_named(tmp_path):
+    python = python_without(tmp_path / "env", "h5py").rename(tmp_path / "env/bin/python3.99")
+    tree = tmp_path / "tree"
+    report = build(tree, BINDING_TREE, "--python", str(python))
+    assert report["ok"] and "python3-h5py" in report["apt"], report["said"]
+    assert "the binding imports: h5py" in cudamend("build", "--yes", tree, "--python", python).stdout
+    asked = cudamend("run", "--tree", tree, "--", "python", "-c", "import sys; print(sys.executable)")
+    assert asked.stdout == f"{python}\n"
+
+
+def test_cython_is_lent_to_a_python_that_lacks_it(tmp_path):
+    python = python_without(tmp_path / "env", "cython")
     report = build(tmp_path / "tree", CYTHON_TREE, "--python", str(python))
     assert report["ok"], report["said"]
     assert run(python, "-c", "import ranks; print(ranks.half(5))", cwd=tmp_path / "tree").stdout == "2\n"

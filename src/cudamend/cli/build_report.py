@@ -9,6 +9,7 @@ from cudamend import catalogue
 from cudamend.build.outcome import Outcome
 from cudamend.cli import diagnoses, findings
 from cudamend.cli.output import counted, plain, styled
+from cudamend.machine.interpreter import read_interpreter
 from cudamend.settings import Settings
 from cudamend.toolchain.choice import apt_line
 from cudamend.versions import dotted
@@ -132,10 +133,19 @@ def _next_steps(outcome: Outcome, root: Path, settings: Settings) -> Iterator[st
     if outcome.provision.toolchain.python or not (programs or wheels):
         command = "python" if outcome.provision.toolchain.python else "COMMAND"
         yield f"Use it:     cudamend run --tree {_shown(root)} -- {command}"
+    if lacking := _lacking_for_binding(outcome):
+        yield f"            once that Python has what the binding imports: {', '.join(lacking)}"
     yield f"Check it:   cudamend verify {_shown(root)}"
     if any(one.code.startswith("cudnn") for one in outcome.fixed) and not settings.tune:
         yield "Go faster:  CUDAMEND_TUNE=1 (--tune) times the convolution algorithms at run time;"
         yield "            CUDAMEND_TF32=1 (--tf32) allows tensor cores, which keep about 3 digits"
+
+
+def _lacking_for_binding(outcome: Outcome) -> list[str]:
+    """cudamend installs these only into a Python of its own."""
+    python, wanted = outcome.provision.toolchain.python, outcome.request.python_packages
+    found = read_interpreter(python.executable) if python and wanted else None
+    return [name for name in wanted if found and name not in found.packages]
 
 
 def _is_fetched(path: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 BLAS_LIBRARIES = ("openblas", "mkl", "atlas")
 
-# What the Python side of a binding imports, and the conda-forge package that holds it.
+# What the Python side of a binding imports, and its name on conda-forge and PyPI.
 PYTHON_MODULES = {
     "google": "protobuf",
     "h5py": "h5py",
@@ -20,6 +20,7 @@ PYTHON_MODULES = {
     "skimage": "scikit-image",
     "yaml": "pyyaml",
 }
+_DEBIAN_NAMES = {"pillow": "pil", "scikit-image": "skimage", "pyyaml": "yaml"}
 
 
 @dataclass(frozen=True)
@@ -81,3 +82,7 @@ def library_for(kind: str, name: str) -> Library | None:
         if name and re.fullmatch(pattern, name):
             return one
     return None
+
+
+def apt_name(python_package: str) -> str:
+    return f"python3-{_DEBIAN_NAMES.get(python_package, python_package)}"

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from cudamend import process
 from cudamend.errors import CudamendError
+from cudamend.facts.libraries import PYTHON_MODULES
 from cudamend.machine import places
 from cudamend.machine.frameworks import TensorFlow, Torch
 from cudamend.versions import Version, find_version
 
+_PACKAGES = ("numpy", "setuptools", "wheel", "pip", "packaging", "Cython", "tensorflow", "tensorflow-cpu")
 # Importing a framework takes seconds, and its files say enough. The working folder leaves the
 # import path first, since it may be an untrusted tree; -I would hide `pip install --user` too.
 _QUESTION = """
@@ -23,7 +25,7 @@ specs = filter(None, map(importlib.util.find_spec, ("torch", "tensorflow", "nump
 homes = {spec.name: os.path.dirname(spec.origin) for spec in specs if spec.origin}
 torch = runpy.run_path(os.path.join(homes["torch"], "version.py")) if "torch" in homes else {}
 packages = {"python": "%d.%d" % sys.version_info[:2]}
-for name in ("numpy", "setuptools", "wheel", "pip", "packaging", "Cython", "tensorflow", "tensorflow-cpu"):
+for name in sys.argv[1:]:
     try:
         packages[name.replace("-cpu", "")] = importlib.metadata.version(name)
     except ImportError:
@@ -75,7 +77,7 @@ def find_interpreter(named: Path | None, *, with_torch: bool) -> Interpreter:
 
 @cache
 def read_interpreter(executable: Path) -> Interpreter | None:
-    output = process.capture([executable, "-B", "-c", _QUESTION])
+    output = process.capture([executable, "-B", "-c", _QUESTION, *_PACKAGES, *PYTHON_MODULES.values()])
     answers = [line for line in output.text.splitlines() if line.startswith("[")]
     if not (output.ok and answers):
         return None

@@ -46,10 +46,11 @@ def assemble(choice: Choice, request: Request, prefix: Prefix | None) -> Toolcha
     tools = _tools(parts)
     identity = (parts, request.archs, launcher_config(Path(), parts, request), view.launcher_python())
     stamps = [path.stat().st_mtime_ns for path in (parts.toolkit.nvcc, parts.compiler.cxx) if path]
-    digest = hashlib.sha256(repr((identity, stamps)).encode()).hexdigest()[:12]
+    python = _python_without_plain_names(parts)
+    digest = hashlib.sha256(repr((identity, stamps, *filter(None, [python]))).encode()).hexdigest()[:12]
     root = cache_home() / "views" / digest
     config = launcher_config(root, parts, request)
-    view.create_view(root, parts.toolkit, parts.add_ons, tools, config, _cython(parts))
+    view.create_view(root, parts.toolkit, parts.add_ons, tools, config, _cython(parts), python)
     versions = {name: one.version for name, one in parts.libraries.items() if one.version}
     roots = {name: one.root for name, one in parts.libraries.items()} | {
         one.name: root for one in parts.add_ons
@@ -118,6 +119,15 @@ def _binutil(name: str, parts: Parts) -> Path | None:
 def _tools(parts: Parts) -> dict[str, Path]:
     tools = {name: parts.prefix / "bin" / name for name in _PREFIX_TOOLS if parts.prefix}
     return tools | {name: path for name in _BINUTILS if parts.isolated and (path := _binutil(name, parts))}
+
+
+def _python_without_plain_names(parts: Parts) -> Path | None:
+    """Debian has no `python`, and `python3.12` may stand beside another `python3`."""
+    if not parts.python or parts.python.version < (3,):
+        return None
+    executable = parts.python.executable
+    answering = {executable.with_name(name).resolve() for name in view.PYTHON_NAMES}
+    return None if answering == {executable.resolve()} else executable
 
 
 def _cython(parts: Parts) -> list[Path]:

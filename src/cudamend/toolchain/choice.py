@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cudamend.errors import CudamendError, NoFitError
 from cudamend.facts.cuda import release_of
-from cudamend.facts.libraries import Library
+from cudamend.facts.libraries import Library, apt_name
 from cudamend.machine import programs
 from cudamend.machine.add_ons import AddOn, find_beside
 from cudamend.machine.libraries import find_installed
@@ -75,6 +75,7 @@ def choices(request: Request, machine: Machine) -> Iterator[Choice]:
 
 def apt_line(request: Request) -> str | None:
     packages = sorted({package for library in request.host_libraries for package in library.apt})
+    packages += map(apt_name, request.python_packages)
     return f"sudo apt install {' '.join(packages)}" if packages else None
 
 

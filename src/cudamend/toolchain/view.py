@@ -16,6 +16,7 @@ from cudamend.storage import write_atomically
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
 MODULES = "python-modules"
+PYTHON_NAMES = ("python", "python3")
 _LAUNCHED = {"nvcc": "nvcc", "gcc": "gcc", "cc": "gcc", "g++": "g++", "c++": "g++", "ar": "ar"}
 _TOOLKIT_PROGRAMS = ("ptxas", "nvlink", "fatbinary", "cuobjdump", "nvdisasm", "bin2c", "compute-sanitizer")
 
@@ -38,6 +39,7 @@ def create_view(
     tools: Mapping[str, Path],
     launcher: Mapping[str, object],
     modules: Iterable[Path] = (),
+    python: Path | None = None,
 ) -> None:
     """Appears whole or not at all. `tools` are more programs for `bin`; `modules` are for any Python."""
     if root.exists():
@@ -57,6 +59,10 @@ def create_view(
         )
         _link_all(draft / MODULES, ((module.name, module) for module in modules))
         _write_launchers(draft, root, launcher)
+        if python:
+            # Not links: an interpreter finds its environment by the path that started it.
+            for name in PYTHON_NAMES:
+                _write_script(draft / "bin" / name, str(python))
         try:
             draft.rename(root)
         except OSError:
@@ -110,11 +116,13 @@ def _link_all(folder: Path, links: Iterable[tuple[str, Path]]) -> None:
 def _write_launchers(draft: Path, root: Path, config: Mapping[str, object]) -> None:
     shutil.copyfile(LAUNCHER, draft / LAUNCHER.name)
     (draft / "launcher.json").write_text(json.dumps(config, indent=1), encoding="utf-8")
-    start = shlex.join([launcher_python(), "-I", "-S", str(root / LAUNCHER.name)])
     for name, tool in _LAUNCHED.items():
-        script = draft / "bin" / name
-        script.write_text(f'#!/bin/sh\nexec {start} {tool} "$@"\n', encoding="utf-8")
-        script.chmod(0o755)
+        _write_script(draft / "bin" / name, launcher_python(), "-I", "-S", str(root / LAUNCHER.name), tool)
+
+
+def _write_script(script: Path, *command: str) -> None:
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', encoding="utf-8")
+    script.chmod(0o755)
 
 
 def launcher_python() -> str:
