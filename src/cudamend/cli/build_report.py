@@ -143,7 +143,8 @@ def _next_steps(outcome: Outcome, root: Path, settings: Settings) -> Iterator[st
 
 def _lacking_for_binding(outcome: Outcome) -> list[str]:
     """cudamend installs these only into a Python of its own."""
-    python, wanted = outcome.provision.toolchain.python, outcome.request.python_packages
+    python = outcome.provision.toolchain.python
+    wanted = outcome.request.python_packages if python else ()
     found = read_interpreter(python.executable) if python and wanted else None
     return [name for name in wanted if found and name not in found.packages]
 
