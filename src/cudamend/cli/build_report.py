@@ -144,9 +144,10 @@ def _next_steps(outcome: Outcome, root: Path, settings: Settings) -> Iterator[st
 def _lacking_for_binding(outcome: Outcome) -> list[str]:
     """cudamend installs these only into a Python of its own."""
     python = outcome.provision.toolchain.python
-    wanted = outcome.request.python_packages if python else ()
-    found = read_interpreter(python.executable) if python and wanted else None
-    return [name for name in wanted if found and name not in found.packages]
+    if not (python and outcome.request.python_packages):
+        return []
+    found = read_interpreter(python.executable)
+    return [name for name in outcome.request.python_packages if found and name not in found.packages]
 
 
 def _is_fetched(path: str) -> bool:

@@ -111,6 +111,11 @@ def _add_ons_for(toolkit: Toolkit, request: Request, machine: Machine) -> dict[s
     return found
 
 
+def _borrowed(request: Request, installed: Mapping[str, AddOn]) -> list[Library]:
+    """The add-ons that must come from conda-forge."""
+    return [one for one in request.wanted if one.add_on and one.name not in installed]
+
+
 def _objection(
     toolkit: Toolkit,
     add_ons: Mapping[str, AddOn],
@@ -125,7 +130,7 @@ def _objection(
     if objection := compatibility.cuda_objection(toolkit.version, request, machine):
         return objection
     # conda-forge's builds of these bring their own CUDA libraries, and two sets must not mix.
-    borrowed = [one.name for one in request.wanted if one.add_on and one.name not in add_ons]
+    borrowed = [one.name for one in _borrowed(request, add_ons)]
     if borrowed and (
         machine.is_jetson or not pinned or toolkit.version not in compatibility.INSTALLABLE_CUDA
     ):
@@ -142,12 +147,14 @@ def _compilers(
     newest = _max_gcc(cuda, request)
     fitting = [one for one in machine.compilers if _OLDEST_GCC.get(cuda[0], 0) <= one.version[0] <= newest]
     can_isolate = all(library.conda for library in request.host_libraries)
-    borrowed = (one for one in request.wanted if one.conda_gcc and one.name not in add_ons)
-    demanding = max(borrowed, key=lambda one: one.conda_gcc, default=None) if can_isolate else None
+    newest_runtime = max((one.version[0] for one in machine.compilers), default=0)
+    demanding = [one for one in _borrowed(request, add_ons) if one.conda_gcc > newest_runtime]
     if compatibility.glibc_clashes(cuda, machine):
         reasons.append(f"the headers of glibc {dotted(machine.glibc or ())} clash with CUDA {dotted(cuda)}")
-    elif fitting and demanding and all(one.version[0] < demanding.conda_gcc for one in machine.compilers):
-        reasons.append(f"conda-forge's {demanding.name} needs the C++ runtime of gcc {demanding.conda_gcc}")
+    elif fitting and demanding and can_isolate:
+        reasons += (
+            f"conda-forge's {one.name} needs the C++ runtime of gcc {one.conda_gcc}" for one in demanding
+        )
     elif fitting:
         yield from fitting
     else:
@@ -184,7 +191,7 @@ def _require_installable(request: Request) -> None:
 
 
 def _specs(choice: Choice, request: Request) -> tuple[str, ...]:
-    borrowed = [one for one in request.wanted if one.add_on and one.name not in choice.add_ons]
+    borrowed = _borrowed(request, choice.add_ons)
     specs = [
         compatibility.cudnn_spec(choice.cuda, request) if one.name == "cudnn" else one.name
         for one in borrowed

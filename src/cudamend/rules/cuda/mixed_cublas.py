@@ -36,9 +36,10 @@ def find_old_header(source: CSource, target: Target) -> Iterator[Hit]:
 
 @rule(_CODE, Kind.C, words=_HELPERS)
 def find_lost_helpers(source: CSource, _target: Target) -> Iterator[Hit]:
-    for use in source.uses(_HELPERS):
-        units = [headers_seen(unit) for unit in _units(source)]
-        if units and all(_NEW in seen and _OLD not in seen for seen in units):
+    uses = list(source.uses(_HELPERS))
+    units = [headers_seen(unit) for unit in _units(source)] if uses else []
+    if units and all(_NEW in seen and _OLD not in seen for seen in units):
+        for use in uses:
             yield Hit(use.start(), f"{_NEW} does not declare {use[0]}", parts=("cublas/helpers",))
 
 

@@ -15,9 +15,9 @@ _PASSED_ON = re.compile(r"(?:\w+\s*=\s*)?(?:self\.)?(?:search_path|verbose|dry_r
 
 @rule("python-distutils-spawn", Kind.PYTHON, words=["spawn"])
 def find_old_spawn(source: Source, _target: Target) -> Iterator[Hit]:
-    code = bare_code(source)
     if "nvcc" not in source.code:
         return
+    code = bare_code(source)
     for replaced in () if "compiler.call" in code else _REPLACED.finditer(code):
         edit = Edit(replaced.end(), replaced.end(), f" {replaced[1]}.call =")
         yield Hit(replaced.start(1), "new setuptools runs the compiler through `call`, not `spawn`", (edit,))
