@@ -119,3 +119,11 @@ def test_own_atomic_add_yields_to_the_one_that_a_header_brings(tmp_path):
 )
 def test_own_atomic_add_stays_where_nothing_clashes(tmp_path, code):
     assert port_tree(tmp_path, {"a.cu": code}).untouched
+
+
+def test_finds_a_dispatch_among_macros_with_countless_paths(tmp_path):
+    levels = "".join(f"#define M{n}(T, F) M{n + 1}(T, F) M{n + 1}(T, F)\n" for n in range(40))
+    code = (
+        f"{levels}#define OWN(T, F) M0(T, F) AT_DISPATCH_ALL_TYPES(T, n, F)\nvoid f() {{ OWN(x.type(), g); }}"
+    )
+    assert "OWN(x.scalar_type(), g)" in port_tree(tmp_path, {"a.cpp": code}).text("a.cpp")

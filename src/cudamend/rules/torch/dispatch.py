@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.expressions import TOKEN, Macro
 from cudamend.tree.files import Kind
+from cudamend.tree.index import SourceTree
 from cudamend.tree.preprocessor import Span
 
 _CODE = "torch-dispatch-type"
@@ -31,7 +33,7 @@ def find_type_arguments(source: CSource, target: Target) -> Iterator[Hit]:
     if target.torch < (2, 6) or not source.tree.paths_with([*_DISPATCHERS, _CASE], Kind.C):
         return
     message = "dispatch takes a ScalarType since PyTorch 2.6, which scalar_type() gives"
-    for argument in _type_arguments(source, _DISPATCHERS | _wrappers(source)):
+    for argument in _type_arguments(source, source.tree.remember(_type_places)):
         code = source.code[slice(*argument)]
         if call := re.search(rf"{_TYPE_CALL}\Z", code):
             start = argument.start + call.start(1)
@@ -47,25 +49,35 @@ def _type_arguments(source: CSource, places: Mapping[str, int]) -> Iterator[Span
             yield call.arguments[places[name[0]]]
 
 
-def _wrappers(source: CSource) -> dict[str, int]:
-    """The tree's macros, called in this file, that hand one of their arguments to a dispatch."""
-    called = set(re.findall(r"\b([A-Z][A-Z0-9_]+)\s*\(", source.code))
-    places = {name: _dispatched_place(source, name, frozenset()) for name in called - _DISPATCHERS.keys()}
-    return {name: place for name, place in places.items() if place is not None}
+def _type_places(tree: SourceTree) -> dict[str, int]:
+    """The dispatchers, and the tree's macros that hand one of their arguments to one.
+
+    Working outwards from the dispatchers reads each macro once, however the macros nest.
+    """
+    places, leads = dict(_DISPATCHERS), {*_DISPATCHERS, "scalar_type"}
+    while leads:
+        found = {
+            definition.name: place
+            for source in tree.c_sources_with(leads)
+            for definition in source.definitions
+            if definition.name not in places
+            and not leads.isdisjoint(TOKEN.findall(definition.macro.body))
+            and (place := _dispatched_place(definition.macro, places)) is not None
+        }
+        places |= found
+        leads = set(found)
+    return places
 
 
-def _dispatched_place(source: CSource, name: str, expanding: frozenset[str]) -> int | None:
-    if name in _DISPATCHERS or name in expanding:
-        return _DISPATCHERS.get(name)
-    for macro in source.tree.macros_named(name):
-        for place, parameter in enumerate(macro.parameters or ()):
-            if not parameter.isidentifier() or re.search(rf"\b{parameter}[\s)]*\.\s*\w", macro.body):
-                continue
-            if re.search(rf"=\s*{parameter}\s*;.*detail\s*::\s*scalar_type\s*\(", macro.body):
+def _dispatched_place(macro: Macro, places: Mapping[str, int]) -> int | None:
+    for place, parameter in enumerate(macro.parameters or ()):
+        if not parameter.isidentifier() or re.search(rf"\b{parameter}[\s)]*\.\s*\w", macro.body):
+            continue
+        if re.search(rf"=\s*{parameter}\s*;.*detail\s*::\s*scalar_type\s*\(", macro.body):
+            return place
+        for call in re.finditer(rf"\b(\w+)\s*\((?=((?:[^(),]*,)*?)[\s(]*{parameter}[\s)]*,)", macro.body):
+            if places.get(call[1]) == call[2].count(","):
                 return place
-            for call in re.finditer(rf"(\w+)\s*\((?=((?:[^(),]*,)*?)[\s(]*{parameter}[\s)]*,)", macro.body):
-                if _dispatched_place(source, call[1], expanding | {name}) == call[2].count(","):
-                    return place
     return None
 
 
