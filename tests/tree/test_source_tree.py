@@ -61,3 +61,18 @@ def test_the_index_follows_changes(tmp_path):
     tree = tree_of(tmp_path, {"a.c": "one two", "b.c": "two", "c.c": "twofold"})
     tree.change({"c.c": b"one"})
     assert (tree.paths_with(["one"]), tree.paths_with(["two"])) == (["a.c", "c.c"], ["a.c", "b.c"])
+
+
+def test_names_links_to_source_that_it_cannot_reach(tmp_path):
+    root = write_tree(tmp_path / "tree", {"src/a.cu": ""})
+    write_tree(tmp_path, {"kernels/deep/b.cu": "", "data/cat.jpg": ""})
+    links = {"ops": "../kernels", "b.cu": "../kernels/deep/b.cu", "data": "../data", "inner": "src"}
+    for name, target in (links | {"gone.cu": "../nothing.cu", "loop.h": "loop.h"}).items():
+        (root / name).symlink_to(target)
+    assert SourceTree(root, Target()).skipped.keys() == {"ops", "b.cu"}
+
+
+def test_leaves_out_a_cache_inside_the_tree(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDAMEND_HOME", str(tmp_path / "ci/cache"))
+    tree = tree_of(tmp_path, {"ci/a.cu": "", "ci/cache/packages/foo/include/foo.h": ""})
+    assert list(tree.kinds) == ["ci/a.cu"]

@@ -4,7 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from enum import Enum
+from itertools import chain, islice
 from pathlib import Path
+
+from cudamend.storage import cache_home
 
 
 class Kind(Enum):
@@ -38,6 +41,7 @@ _FOREIGN_MARKS = frozenset({"CMakeCache.txt", "pyvenv.cfg", "conda-meta"})
 _FOREIGN_FOLDER = re.compile(
     r"\..*|CMakeFiles|__pycache__|node_modules|site-packages|(lib|temp|bdist)\.\w+-.*"
 )
+_LINKED_FOLDERS, _LINKED_FILES = 200, 5000
 
 
 def kind_of(name: str) -> Kind | None:
@@ -45,9 +49,13 @@ def kind_of(name: str) -> Kind | None:
     return Kind[match.lastgroup] if match and match.lastgroup else None
 
 
-def walk(root: Path) -> Iterator[tuple[str, Kind]]:
-    """Relative paths with forward slashes. Links are not followed, so no edit can leave the tree."""
-    pending = [""]
+def walk(root: Path, links: list[str] | None = None) -> Iterator[tuple[str, Kind]]:
+    """Relative paths with forward slashes.
+
+    Links are not followed, so no edit can leave the tree; they are added to `links`.
+    """
+    pending, cache = [""], cache_home().resolve()
+    cache_folder = f"{cache.relative_to(root).as_posix()}/" if root in cache.parents else None
     while pending:
         folder = pending.pop()
         try:
@@ -56,11 +64,26 @@ def walk(root: Path) -> Iterator[tuple[str, Kind]]:
         except PermissionError:
             continue
         names = {entry.name for entry in entries}
-        if folder and names & _FOREIGN_MARKS and "CMakeLists.txt" not in names:
+        if folder == cache_folder or (folder and names & _FOREIGN_MARKS and "CMakeLists.txt" not in names):
             continue
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
+            if entry.is_symlink():
+                if links is not None and not _FOREIGN_FOLDER.fullmatch(entry.name):
+                    links.append(folder + entry.name)
+            elif entry.is_dir():
                 if not _FOREIGN_FOLDER.fullmatch(entry.name):
                     pending.append(f"{folder}{entry.name}/")
-            elif (kind := kind_of(entry.name)) and entry.is_file(follow_symlinks=False):
+            elif (kind := kind_of(entry.name)) and entry.is_file():
                 yield folder + entry.name, kind
+
+
+def leads_to_outside_source(root: Path, link: str) -> bool:
+    """Whether a link names C, C++ or CUDA source that a walk of `root` does not reach."""
+    target = Path(os.path.realpath(root / link))
+    if target.is_relative_to(root) or not os.access(target, os.R_OK):
+        return False
+    if not target.is_dir():
+        return kind_of(Path(link).name) is Kind.C
+    # A link to a data set may hold millions of files, and source would show near its top.
+    entries = chain.from_iterable(names for _, _, names in islice(os.walk(target), _LINKED_FOLDERS))
+    return any(kind_of(name) is Kind.C for name in islice(entries, _LINKED_FILES))

@@ -12,7 +12,7 @@ from cudamend.errors import CudamendError
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
 from cudamend.tree.expressions import Macro
-from cudamend.tree.files import Kind, kind_of, walk
+from cudamend.tree.files import Kind, kind_of, leads_to_outside_source, walk
 from cudamend.tree.source import Source
 from cudamend.tree.word_index import WordIndex, words_in
 
@@ -50,8 +50,12 @@ class SourceTree:
         self._index = WordIndex()
         self._preprocessing: set[str] = set()
         self.retarget(target)
-        for path, kind in sorted(walk(self.root)):
+        links: list[str] = []
+        for path, kind in sorted(walk(self.root, links)):
             self._add(path, kind)
+        for link in links:
+            if leads_to_outside_source(self.root, link):
+                self.skipped[link] = "it is a link to source outside the tree; run cudamend there too"
         self.learn_compiled(compiled_lines or {})
 
     def learn_compiled(self, lines: CompiledLines) -> None:
