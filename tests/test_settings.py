@@ -70,3 +70,22 @@ def test_a_downloaded_file_cannot_supply_the_interpreter(tmp_path):
     with pytest.raises(CudamendError, match="inside the tree"):
         load(tmp_path, 'python = "tools/python"\n')
     assert load_settings(tmp_path, {"python": "tools/python"}).python == Path("tools/python")
+
+
+@pytest.mark.parametrize("working_folder", [".", "venv", ".."])
+@pytest.mark.parametrize("named", ["venv", "./venv", "venv/bin/python", ".", "../tree", "python", "../link"])
+def test_no_spelling_lets_the_file_supply_the_interpreter(tmp_path, monkeypatch, named, working_folder):
+    root = tmp_path / "tree"
+    for program in ("venv/bin/python", "bin/python", "python"):
+        (root / program).parent.mkdir(parents=True, exist_ok=True)
+        (root / program).touch()
+    (tmp_path / "link").symlink_to(root / "python")
+    monkeypatch.chdir(root / working_folder)
+    with pytest.raises(CudamendError, match="inside the tree"):
+        load(root, f'python = "{named}"\n')
+
+
+def test_a_folder_of_python_sources_does_not_hide_the_name_on_path(tmp_path, monkeypatch):
+    (tmp_path / "python").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert load(tmp_path, 'python = "python"\n').python == Path("python")

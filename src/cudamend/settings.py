@@ -60,8 +60,21 @@ def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
     return Settings(**{**stored, **given, "set": {**stored.get("set", {}), **given.get("set", {})}})
 
 
-def _is_in_tree(program: Path, root: Path) -> bool:
-    return program.parent != Path() and program.parent.resolve().is_relative_to(root.resolve())
+def python_at(named: Path) -> Path | None:
+    """What a file or an environment's folder means; None for a name to look up on PATH."""
+    if (named / "bin/python").is_file():
+        return named.absolute() / "bin/python"
+    return named.absolute() if named.parent != Path() or named.is_file() else None
+
+
+def _is_in_tree(named: Path, root: Path) -> bool:
+    """A bare name is judged from the tree's root too, so that the working folder makes no difference."""
+    from_root = [path for path in (root / named, root / named / "bin/python") if path.is_file()]
+    return any(
+        place.is_relative_to(root.resolve())
+        for program in filter(None, [python_at(named), *from_root])
+        for place in (program.parent.resolve(), program.resolve())
+    )
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from cudamend.errors import CudamendError
 from cudamend.facts.libraries import PYTHON_MODULES
 from cudamend.machine import places
 from cudamend.machine.frameworks import TensorFlow, Torch
+from cudamend.settings import python_at
 from cudamend.versions import Version, find_version
 
 _PACKAGES = ("numpy", "setuptools", "wheel", "pip", "packaging", "Cython", "tensorflow", "tensorflow-cpu")
@@ -99,10 +100,8 @@ def read_interpreter(executable: Path) -> Interpreter | None:
 
 def _named(path: Path) -> list[Path]:
     """A file, an environment's folder, or a name on PATH. A link stays, for it selects the environment."""
-    if (path / "bin/python").is_file():
-        return [path.absolute() / "bin/python"]
-    if path.parent != Path() or path.is_file():
-        return [path.absolute()]
+    if program := python_at(path):
+        return [program]
     return [folder / path for folder in places.search_path("PATH") if os.access(folder / path, os.X_OK)][:1]
 
 
