@@ -48,3 +48,17 @@ def test_a_rule_that_fails_is_reported_and_the_others_still_run(port):
     assert [(one.code, "IndexError" in one.message) for one in result.remaining] == [
         ("file-not-scanned", True)
     ]
+
+
+def test_a_generated_module_is_written_once_and_never_scanned(tmp_path, monkeypatch):
+    def find(source, _target):
+        assert source.path == "app.py"
+        yield Hit(0, "needs its module", files=(("cudamend_aid.py", b"x = 1\n"),))
+
+    monkeypatch.setattr(engine, "all_rules", lambda: [Rule("torch-ffi", (Kind.PYTHON,), None, find)])
+    write_tree(tmp_path, {"app.py": "x = 2\n"})
+    ported = engine.port(SourceTree(tmp_path, Target()))
+    assert ported.files == {"cudamend_aid.py": b"x = 1\n"} and not ported.remaining
+
+    write_tree(tmp_path, {"cudamend_aid.py": b"x = 1\r\n"})
+    assert not engine.check(SourceTree(tmp_path, Target()))

@@ -120,7 +120,7 @@ def _scan(tree: SourceTree, selection: Selection, headers: Headers) -> Iterator[
                 yield Finding(path, 1, 1, _UNSCANNED, hit.message, None, ""), hit
                 continue
             for hit in hits:
-                asks = bool(hit.parts or hit.includes)
+                asks = bool(hit.parts or hit.includes or hit.files)
                 if hit.edits or not (asks and headers.satisfy(path, hit)):
                     yield _finding(source, rule, hit, hit.safety if hit.edits or asks else None), hit
 

@@ -15,12 +15,15 @@ class Headers:
 
     def __init__(self, tree: SourceTree) -> None:
         self._tree = tree
-        self._present = {family: compat.parts_in(tree.read(path)) for family, path in tree.generated.items()}
+        marked = {family: compat.parts_in(tree.read(path)) for family, path in tree.generated.items()}
+        self._present = {family: parts for family, parts in marked.items() if compat.has_parts(family)}
         self._anchors = cache(lambda family: includes.library_includes(tree, family))
         self._anchored = cache(self._follows_every_anchor)
 
     def satisfy(self, path: str, hit: Hit) -> bool:
-        """Whether the parts and includes that `hit` asks for are in place already."""
+        """Whether the parts and includes that `hit` asks for are in place already, and its files."""
+        if not all(self._holds(file, content) for file, content in hit.files):
+            return False
         for family, name in (part.split("/") for part in hit.parts):
             if name not in self._present.get(family, ()):
                 return False
@@ -34,12 +37,14 @@ class Headers:
         return all(includes.has_include(self._tree.c_source(path), one, hit.offset) for one in hit.includes)
 
     def provide(self, hits: Iterable[tuple[str, Hit]]) -> tuple[dict[str, bytes], dict[str, list[Edit]]]:
-        """The headers to write, and the `#include` edits for each file."""
+        """The files to write, and the `#include` edits for each file."""
         tree = self._tree
         parts = defaultdict(set, {family: set(names) for family, names in self._present.items()})
         users: dict[str, dict[str, int]] = defaultdict(dict)
         wanted: dict[tuple[str, str], int] = {}
+        files: dict[str, bytes] = {}
         for path, hit in sorted(hits, key=lambda pair: pair[1].offset):
+            files |= {file: content for file, content in hit.files if not self._holds(file, content)}
             for family, name in (part.split("/") for part in hit.parts):
                 parts[family].add(name)
                 users[family].setdefault(path, hit.offset)
@@ -49,13 +54,16 @@ class Headers:
         edits: dict[str, list[Edit]] = defaultdict(list)
         for (path, header), offset in sorted(wanted.items()):
             edits[path].append(includes.include_before_use(tree.c_source(path), offset, header))
-        files = {}
         for family, names in sorted(parts.items()):
             home = self._include(family, users[family], edits)
             content = compat.render(family, names, tf32=tree.target.tf32, tune=tree.target.tune)
             if family not in self._present or tree.read(home).replace(b"\r\n", b"\n") != content:
                 files[home] = content
         return files, edits
+
+    def _holds(self, path: str, content: bytes) -> bool:
+        exists = path in self._tree.changes or (self._tree.root / path).is_file()
+        return exists and self._tree.read(path).replace(b"\r\n", b"\n") == content
 
     def _include(self, family: str, users: dict[str, int], edits: dict[str, list[Edit]]) -> str:
         """Adds the edits that bring in the header of `family`, and returns its path."""

@@ -33,6 +33,8 @@ class Hit:
     includes: tuple[str, ...] = ()
     """Headers that the file must include before the place, such as `<cstdint>`."""
     safety: Safety = "safe"
+    files: tuple[tuple[str, bytes], ...] = ()
+    """Generated files that the place needs, by path, such as a Python module named `cudamend_*.py`."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from cudamend.tree.word_index import WordIndex, words_in
 
 MAX_FILE_BYTES = 32 * 2**20
 GENERATED_HEADER = re.compile(r"(?:.*/)?cudamend_(\w+)\.h")
+GENERATED_MODULE = re.compile(r"(?:.*/)?cudamend_\w+\.py")
 EXPORT_MARK = b"Exported by cudamend"
 """Near the top of an exported script, which is no part of the source even when it is kept there."""
 
@@ -181,6 +182,8 @@ class SourceTree:
     def _add(self, path: str, kind: Kind) -> None:
         if generated := GENERATED_HEADER.fullmatch(path):
             self.generated.setdefault(generated[1], path)
+            return
+        if GENERATED_MODULE.fullmatch(path):
             return
         try:
             if path not in self.changes and (self.root / path).stat().st_size > MAX_FILE_BYTES:
