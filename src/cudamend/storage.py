@@ -80,10 +80,9 @@ def write_atomically(path: Path, data: bytes, new_mode: int = 0o644) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def remove_partial_writes(folder: Path) -> None:
-    """Removes what `write_atomically` leaves in `folder` when its process is killed."""
-    for partial in folder.glob(f"{_PARTIAL_PREFIX}*.tmp"):
-        partial.unlink()
+def partial_writes(folder: Path) -> list[Path]:
+    """What `write_atomically` leaves in `folder` when its process is killed."""
+    return list(folder.glob(f"{_PARTIAL_PREFIX}*.tmp"))
 
 
 def write_record(path: Path, format_version: int, content: Mapping[str, object]) -> None:

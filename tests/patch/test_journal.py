@@ -102,15 +102,76 @@ def test_a_read_only_folder_stops_before_any_change(root, monkeypatch):
 @pytest.mark.parametrize("fixed_again", [False, True])
 def test_undo_keeps_later_edits_until_forced(root, fixed_again):
     journal.apply(root, NEW)
-    (root / "a.cu").write_bytes(b"mine")
+    (root / "a.cu").write_bytes(NEW["a.cu"] + b"mine")
     if fixed_again:
-        journal.apply(root, {"a.cu": b"mine, ported"})
+        journal.apply(root, {"a.cu": NEW["a.cu"] + b"mine, ported"})
     mine = (root / "a.cu").read_bytes()
     assert journal.undo(root).conflicts == ["a.cu"]
     assert snapshot(root) == {**OLD, "a.cu": mine, "src/added.h": b"added"}
     journal.undo(root, force=True)
     assert snapshot(root) == OLD
     assert (root / ".cudamend/rescued/a.cu").read_bytes() == mine
+
+
+@pytest.mark.parametrize("upstream", [b"old a\nnewer\n", b"rewritten\n"])
+def test_undo_restores_the_revision_that_the_last_fix_found(root, upstream):
+    journal.apply(root, NEW)
+    (root / "a.cu").write_bytes(upstream)
+    journal.apply(root, {"a.cu": b"new a\nnewer\n"})
+    assert journal.originals(root)["a.cu"] == upstream
+    assert not journal.undo(root).conflicts
+    assert snapshot(root) == {**OLD, "a.cu": upstream}
+
+
+def test_every_rescued_version_stays(root):
+    for week in (b"1", b"2", b"2", b"3"):
+        journal.apply(root, NEW)
+        (root / "a.cu").write_bytes(week)
+        assert journal.undo(root, force=True).rescued == ["a.cu"]
+    kept = {path.name: path.read_bytes() for path in (root / journal.RESCUED).iterdir()}
+    assert kept == {"a.cu": b"3", "a.cu.~1~": b"1", "a.cu.~2~": b"2"}
+
+
+def test_an_edited_addition_is_rescued_when_it_is_written_anew(root):
+    said = []
+    journal.apply(root, NEW)
+    journal.apply(root, {"src/added.h": b"other"}, said.append)
+    assert said == []
+    (root / "src/added.h").write_bytes(b"other\nmine")
+    journal.apply(root, NEW, said.append)
+    assert len(said) == 1 and ".cudamend/rescued/src/added.h" in said[0]
+    assert (root / ".cudamend/rescued/src/added.h").read_bytes() == b"other\nmine"
+    assert not journal.undo(root).conflicts
+    assert snapshot(root) == OLD
+
+
+@pytest.mark.parametrize("files", [{}, {"a.cu": b"newer"}])
+def test_the_next_fix_removes_what_a_kill_left(root, files):
+    journal.apply(root, NEW)
+    (root / "src/.cudamend-abcd1234.tmp").write_bytes(b"half")
+    journal.apply(root, files)
+    assert snapshot(root) == NEW | files
+
+
+@pytest.mark.parametrize("added_keys", [{}, {"later": [1]}])
+def test_opens_format_1_as_first_released(tmp_path, added_keys):
+    """That release stored no content for `after`."""
+    old, new, mine, newer = b"old\n", b"new\n", b"new\nmine\n", b"newer\nmine\n"
+    name = {
+        content: hashlib.sha256(content).hexdigest() for content in (old, new, mine, newer, None) if content
+    }
+    steps = {"a.cu": [(old, new)], "b.cu": [(old, new), (mine, newer)], "added.h": [(None, new)]}
+    files = {
+        path: [{"before": name.get(before), "after": name[after], **added_keys} for before, after in pairs]
+        for path, pairs in steps.items()
+    }
+    write_tree(tmp_path, {"a.cu": new, "b.cu": newer, "added.h": new})
+    write_tree(tmp_path / ".cudamend/originals", {name[old]: old, name[mine]: mine})
+    write_tree(tmp_path, {".cudamend/journal.json": json.dumps({"format": 1, "files": files, **added_keys})})
+    assert journal.undo(tmp_path) == journal.Undone(["a.cu"], [], ["b.cu"])
+    journal.undo(tmp_path, force=True)
+    assert snapshot(tmp_path) == {"a.cu": old, "b.cu": old}
+    assert (tmp_path / ".cudamend/rescued/b.cu").read_bytes() == newer
 
 
 def test_a_damaged_backup_is_not_restored(root):

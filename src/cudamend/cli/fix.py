@@ -21,7 +21,7 @@ def command(tree: Path, diff: bool, safe_only: bool, output_format: str, **flags
     """Port source and build files. `undo` takes it back."""
     port = porting.plan_fix(tree, load_settings(tree, flags), safe_only=safe_only)
     patch = unified_diff(tree, port.files) if diff else b""
-    changed = sorted(port.files) if diff else journal.apply(tree, port.files)
+    changed = sorted(port.files) if diff else journal.apply(tree, port.files, _warn)
     if output_format == "json":
         report: dict[str, object] = {
             "changed": changed,
@@ -38,3 +38,7 @@ def command(tree: Path, diff: bool, safe_only: bool, output_format: str, **flags
         summary = f"{counted(len(port.fixed), 'finding')} in {counted(len(changed), 'file')}"
         click.echo(f"{'Would port' if diff else 'Ported'} {summary}; {len(port.remaining)} left.", err=diff)
     return 1 if port.remaining else 0
+
+
+def _warn(message: str) -> None:
+    click.echo(plain(message), err=True)

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -18,12 +17,14 @@ def command(tree: Path, force: bool, output_format: str) -> int:
     """Restore every edited file, and remove the files that cudamend added."""
     undone = journal.undo(tree, force=force)
     if output_format == "json":
-        print_json(asdict(undone))
+        report = {"restored": undone.restored, "removed": undone.removed, "conflicts": undone.conflicts}
+        print_json(report | ({"rescued": undone.rescued} if force else {}))
     else:
         lines = [f"restored {path}" for path in undone.restored] + [
             f"removed {path}" for path in undone.removed
         ]
         lines += [f"kept {path}: you changed it after cudamend did" for path in undone.conflicts]
+        lines += [f"your version of {path} is in {journal.RESCUED}/{path}" for path in undone.rescued]
         if undone.conflicts:
             lines.append(
                 "`cudamend undo --force` restores these too, and keeps your versions in .cudamend/rescued."

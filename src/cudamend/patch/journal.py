@@ -5,34 +5,30 @@ replaced in one step. After a crash every file therefore holds a content that th
 """
 
 import hashlib
+import itertools
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from cudamend.errors import CudamendError
+from cudamend.patch.history import History, Origin, Step, lines_of
 from cudamend.storage import (
+    STATE_FOLDER,
     damaged,
     inside,
     locked_tree,
+    partial_writes,
     read_record,
-    remove_partial_writes,
     state_path,
     write_atomically,
     write_record,
 )
 
 FORMAT = 1
+RESCUED = f"{STATE_FOLDER}/rescued"
 _JOURNAL = "journal.json"
-
-
-class Step(NamedTuple):
-    """One rewrite of one file, as SHA-256 digests. `before` is None for a file that cudamend added."""
-
-    before: str | None
-    after: str
 
 
 @dataclass(frozen=True)
@@ -41,26 +37,37 @@ class Undone:
     removed: list[str]
     conflicts: list[str]
     """Files that the user changed after cudamend did. They are left as they are."""
+    rescued: list[str] = field(default_factory=list)
+    """Files of which the user's version went to `.cudamend/rescued`."""
 
 
-def apply(root: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Writes `files` into the tree, and returns the paths whose content changed."""
-    old = {path: _content(inside(root, path)) for path in files}
-    changed = sorted(path for path in files if files[path] != old[path])
-    if not changed:
+def apply(
+    root: Path, files: Mapping[str, bytes], on_rescue: Callable[[str], None] = lambda _message: None
+) -> list[str]:
+    """Writes `files` into the tree, and returns the paths whose content changed.
+
+    Where that drops the user's lines from a file that cudamend added, `on_rescue` is told where they went.
+    """
+    is_current = all(_content(inside(root, path)) == content for path, content in files.items())
+    if is_current and not _partial_writes(root, _load(root)):
         return []
     with locked_tree(root):
         journal = _load(root)
+        old = {path: _content(inside(root, path)) for path in files}
+        changed = sorted(path for path in files if files[path] != old[path])
+        for partial in _partial_writes(root, [*journal, *changed]):
+            partial.unlink()
         for path in changed:
             _require_writable(inside(root, path))
-            if (content := old[path]) is not None:
-                write_atomically(_backup(root, _digest(content)), content)
-            before = None if content is None else _digest(content)
-            steps = _steps_up_to(journal.get(path, []), before)
-            journal[path] = [*steps, Step(before, _digest(files[path]))]
+            history, content = _history(root, journal.get(path, [])), old[path]
+            if content and _drops_edits(history, content, files[path]):
+                _rescue(root, path, content)
+                on_rescue(f"{path} was written anew; your edited version is in {RESCUED}/{path}")
+            before = None if content is None else _keep(root, content)
+            journal[path] = history.followed_by(Step(before, _keep(root, files[path])))
         _save(root, journal)
         # New files first: an interrupted run must not leave an include of a missing header.
-        for path in sorted(changed, key=lambda one: old[one] is not None):
+        for path in sorted(changed, key=lambda name: old[name] is not None):
             write_atomically(inside(root, path), files[path])
     return changed
 
@@ -72,25 +79,29 @@ def undo(root: Path, *, force: bool = False) -> Undone:
         return undone
     with locked_tree(root):
         journal = _load(root)
-        for folder in {inside(root, path).parent for path in journal}:
-            remove_partial_writes(folder)
-        for path, steps in sorted(journal.items(), key=lambda item: (item[1][0].before is None, item[0])):
-            file, original = inside(root, path), steps[0].before
+        for partial in _partial_writes(root, journal):
+            partial.unlink()
+        origins = {path: _origin(root, path, steps) for path, steps in journal.items()}
+        for path in sorted(origins, key=lambda name: (origins[name].digest is None, name)):
+            file, origin = inside(root, path), origins[path]
+            if origin.edits and not force:
+                undone.conflicts.append(path)
+                continue
+            # A file that is kept may still include this one.
+            if origin.digest is None and any(origins[kept].digest for kept in undone.conflicts):
+                continue
             content = _content(file)
-            if not _is_ours(steps, content):
-                if not force:
-                    undone.conflicts.append(path)
-                    continue
-                if content is not None:
-                    write_atomically(state_path(root, f"rescued/{path}"), content)
+            original = _read_backup(root, origin.digest) if origin.digest else None
+            if origin.edits:
+                earlier = [_stored(root, digest) for digest in origin.edits if digest]
+                for version in filter(None, [*earlier, content]):
+                    _rescue(root, path, version)
+                undone.rescued.extend([path] if content or any(earlier) else [])
             if original is None:
-                # A file that is kept may still include this one.
-                if any(journal[kept][0].before for kept in undone.conflicts):
-                    continue
                 file.unlink(missing_ok=True)
                 undone.removed.append(path)
-            elif content is None or _digest(content) != original:
-                write_atomically(file, _read_backup(root, original))
+            elif content != original:
+                write_atomically(file, original)
                 undone.restored.append(path)
             del journal[path]
         _save(root, journal)
@@ -100,30 +111,46 @@ def undo(root: Path, *, force: bool = False) -> Undone:
 def is_untouched_addition(root: Path, path: str) -> bool:
     """Whether cudamend added this file, and nobody has edited it since."""
     steps = _load(root).get(path)
-    return bool(steps and steps[0].before is None and _is_ours(steps, _content(inside(root, path))))
+    return bool(steps and _origin(root, path, steps) == Origin(None, ()))
 
 
 def originals(root: Path) -> dict[str, bytes | None]:
-    """What each changed file held at first; None for one that cudamend added."""
-    first = {path: steps[0].before for path, steps in _load(root).items()}
+    """What each changed file held before cudamend's work; None for one that cudamend added."""
+    first = {path: _origin(root, path, steps).digest for path, steps in _load(root).items()}
     return {path: _read_backup(root, digest) if digest else None for path, digest in first.items()}
 
 
-def _steps_up_to(steps: list[Step], digest: str | None) -> list[Step]:
-    """Drops steps that never reached the disk, or that the user took back."""
-    befores = [step.before for step in steps]
-    return steps[: befores.index(digest)] if digest in befores else steps
+def _history(root: Path, steps: list[Step]) -> History:
+    return History(steps, lambda digest: _stored(root, digest))
 
 
-def _is_ours(steps: list[Step], content: bytes | None) -> bool:
-    """Whether cudamend's own steps alone lead from the original to `content`."""
-    digest = None if content is None else _digest(content)
-    reached = steps[0].before
-    for step in steps:
-        if reached == digest or step.before != reached:
-            break
-        reached = step.after
-    return reached == digest
+def _origin(root: Path, path: str, steps: list[Step]) -> Origin:
+    content = _content(inside(root, path))
+    return _history(root, steps).origin_of(None if content is None else _digest(content))
+
+
+def _drops_edits(history: History, content: bytes, new: bytes) -> bool:
+    """Only for a file that cudamend added: it writes those whole, and edits the others."""
+    if not history.steps:
+        return False
+    origin = history.origin_of(_digest(content))
+    dropped = lines_of(content).keys() - lines_of(new).keys()
+    return origin.digest is None and bool(origin.edits) and bool(dropped - history.written_lines())
+
+
+def _rescue(root: Path, path: str, content: bytes) -> None:
+    """The newest version has the file's own name. Older ones are numbered, as `cp --backup` does."""
+    newest = inside(root, f"{RESCUED}/{path}")
+    earlier = _content(newest)
+    if earlier not in (None, content):
+        numbered = (inside(root, f"{RESCUED}/{path}.~{number}~") for number in itertools.count(1))
+        newest.rename(next(place for place in numbered if _content(place) in (None, earlier)))
+    write_atomically(newest, content)
+
+
+def _partial_writes(root: Path, paths: Iterable[str]) -> list[Path]:
+    folders = {inside(root, path).parent for path in paths}
+    return [partial for folder in folders for partial in partial_writes(folder)]
 
 
 def _require_writable(file: Path) -> None:
@@ -146,9 +173,20 @@ def _backup(root: Path, digest: str) -> Path:
     return state_path(root, f"originals/{digest}")
 
 
-def _read_backup(root: Path, digest: str) -> bytes:
+def _keep(root: Path, content: bytes) -> str:
+    digest = _digest(content)
+    if _stored(root, digest) is None:
+        write_atomically(_backup(root, digest), content)
+    return digest
+
+
+def _stored(root: Path, digest: str) -> bytes | None:
     content = _content(_backup(root, digest))
-    if content is None or _digest(content) != digest:
+    return content if content is not None and _digest(content) == digest else None
+
+
+def _read_backup(root: Path, digest: str) -> bytes:
+    if (content := _stored(root, digest)) is None:
         raise damaged(_backup(root, digest))
     return content
 
@@ -158,17 +196,19 @@ def _load(root: Path) -> dict[str, list[Step]]:
     record = read_record(path, FORMAT)
     try:
         journal = {
-            name: [Step(**step) for step in steps]
+            name: [Step(step["before"], step["after"]) for step in steps]
             for name, steps in (record or {"files": {}})["files"].items()
         }
-        if all(
-            steps and re.fullmatch("[0-9a-f]{64}", steps[0].before or steps[0].after)
-            for steps in journal.values()
-        ):
+        if all(steps and all(map(_is_sound, steps)) for steps in journal.values()):
             return journal
     except (KeyError, TypeError, AttributeError):
         pass
     raise damaged(path)
+
+
+def _is_sound(step: Step) -> bool:
+    digests = [step.after] if step.before is None else step
+    return all(re.fullmatch("[0-9a-f]{64}", str(digest)) for digest in digests)
 
 
 def _save(root: Path, journal: Mapping[str, list[Step]]) -> None:
