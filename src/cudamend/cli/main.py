@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from cudamend.cli.output import plain
+from cudamend.cli.output import has_printed_json, plain, print_json
 from cudamend.errors import CudamendError
 
 # Each is `command` in the module of its name. Loading one at a time keeps `check` quick to start.
@@ -54,7 +54,8 @@ def main() -> NoReturn:
         sys.exit(cudamend.main(prog_name="cudamend", standalone_mode=False))
     except click.ClickException as error:
         error.show()
-        sys.exit(2)
+        context = error.ctx if isinstance(error, click.UsageError) else None
+        _end(error.format_message(), f"See `{context.command_path if context else 'cudamend'} --help`.", 2)
     except click.Abort:
         _fail("interrupted", "Run the same command again to go on.", INTERRUPTED)
     except CudamendError as error:
@@ -67,8 +68,32 @@ def main() -> NoReturn:
             else "Check the path and its mode."
         )
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error), hint)
+    except Exception as error:
+        # Status 1 would tell a script that the tree has findings.
+        sys.excepthook(type(error), error, error.__traceback__)
+        _fail(
+            f"internal error: {error!r}",
+            "This is a fault in cudamend. Please report it with the lines above.",
+        )
 
 
 def _fail(message: str, hint: str, status: int = 2) -> NoReturn:
     click.echo(f"cudamend: {plain(message)}" + (f"\n  {plain(hint)}" if hint else ""), err=True)
+    _end(message, hint, status)
+
+
+def _end(message: str, remedy: str, status: int) -> NoReturn:
+    if _asks_for_json(sys.argv[1:]) and not has_printed_json():
+        print_json({"ok": False, "error": {"message": message, "remedy": remedy}})
     sys.exit(status)
+
+
+def _asks_for_json(arguments: list[str]) -> bool:
+    """Reads the words themselves, since a usage error leaves no parsed options."""
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    chosen = "text"
+    for word, following in zip(own, [*own[1:], ""], strict=False):
+        name, equals, value = word.partition("=")
+        if name == "--format":
+            chosen = value if equals else following
+    return chosen.lower() == "json"

@@ -9,6 +9,7 @@ import click
 
 SCHEMA = 1
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_has_printed_json = False
 
 
 def plain(text: str) -> str:
@@ -20,7 +21,14 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
     return plain(text) if os.environ.get("NO_COLOR") else click.style(plain(text), fg=colour, bold=bold)
 
 
+def has_printed_json() -> bool:
+    """Standard output takes one object, even where an error follows the report."""
+    return _has_printed_json
+
+
 def print_json(content: Mapping[str, object]) -> None:
+    global _has_printed_json
+    _has_printed_json = True
     click.echo(json.dumps({"schema": SCHEMA, **content}, indent=2, default=str))
 
 
