@@ -92,6 +92,23 @@ def test_prune_takes_only_waste_and_the_packages_that_it_held(home):
     assert run("prune").stdout == "Nothing to remove.\n"
 
 
+@pytest.mark.parametrize("lost", [f"views/{VIEW}/toolchain.json", f"prefixes/{USED}/cudamend-prefix.json"])
+def test_prune_keeps_a_toolchain_whose_record_a_purge_took(home, lost):
+    write_tree(home / "views" / VIEW, {"probes/passed": ""})
+    (home / "views" / VIEW / "probes/link").symlink_to(home / "prefixes" / USED / "cudnn")
+    os.utime(home / "views" / VIEW, (0, 0))
+    (home / lost).unlink()
+    run("prune")
+    assert (home / "views" / VIEW / "lib64/cudnn").exists()
+
+
+def test_prune_keeps_a_view_whose_toolkit_only_other_nodes_see(home):
+    manifest = home / "views" / VIEW / "toolchain.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"toolkit_root": "/absent/cuda"}))
+    run("prune")
+    assert states()[VIEW] == states()[USED] == "in use"
+
+
 def test_a_dry_run_removes_nothing(home):
     before = snapshot(home)
     assert "Would free 3 MB" in run("prune", "--all", "--dry-run").stdout

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +46,7 @@ def entries(without: Sequence[Entry] = ()) -> list[Entry]:
     home = cache_home()
     gone = {path for entry in without for path in entry.paths}
     installed = {one.root: one for one in conda.installed_prefixes() if one.root not in gone}
-    views = [_view(path, installed) for path in _folders(home / "views") if path not in gone]
+    views = [_view(path, gone) for path in _folders(home / "views") if path not in gone]
     needed = {view.prefix for view in views if not view.is_waste}
     prefixes = [
         _prefix(path, installed.get(path), needed) for path in _folders(home / "prefixes") if path not in gone
@@ -126,6 +126,8 @@ def _is_new(path: Path) -> bool:
 
 
 def _prefix(path: Path, prefix: conda.Prefix | None, needed: set[str | None]) -> Entry:
+    if not prefix and path.name in needed:
+        return Entry("prefix", path.name, "in use", "damaged; the next build mends it", (path,))
     if not prefix:
         return Entry("prefix", path.name, "incomplete", "an install that did not finish", (path,))
     headlines = [
@@ -138,21 +140,32 @@ def _prefix(path: Path, prefix: conda.Prefix | None, needed: set[str | None]) ->
     return Entry("prefix", path.name, state, description, (path,))
 
 
-def _view(path: Path, installed: Iterable[Path]) -> Entry:
+def _view(path: Path, gone: Collection[Path]) -> Entry:
+    """Waste only if no program can be loading its libraries through it."""
     try:
         toolchain = record.toolchain_in(path)
     except (CudamendError, KeyError, TypeError, ValueError):
         toolchain = None
-    if not toolchain:
-        named = re.search(rf"/prefixes/({_DIGEST.pattern})", read_text(path / "launcher.json"))
-        state: State = "new" if _is_new(path) else "unused"
-        return Entry("view", path.name, state, "no build has used it", (path,), named and named[1])
-    prefix = toolchain.prefix.name if toolchain.prefix else None
-    if not toolchain.toolkit_root.is_dir() or (prefix and all(one.name != prefix for one in installed)):
+    prefix = toolchain.prefix.name if toolchain and toolchain.prefix else _linked_prefix(path)
+    home = prefix and cache_home() / "prefixes" / prefix
+    if home and (home in gone or not home.is_dir()):
         return Entry("view", path.name, "incomplete", "its toolkit is gone", (path,), prefix)
+    if not toolchain:
+        if (path / "probes").exists() or (path / "toolchain.json").exists():
+            return Entry("view", path.name, "in use", "a build may have used it", (path,), prefix)
+        state: State = "new" if _is_new(path) else "unused"
+        return Entry("view", path.name, state, "no build has used it", (path,), prefix)
     archs = ", ".join(f"sm_{arch}" for arch in toolchain.archs)
     description = f"CUDA {dotted(toolchain.cuda)} for {archs}, from {prefix or toolchain.toolkit_root}"
     return Entry("view", path.name, "in use", description, (path,), prefix)
+
+
+def _linked_prefix(view: Path) -> str | None:
+    links = [str(link.readlink()) for link in view.glob("*/*") if link.is_symlink()]
+    named = re.search(
+        rf"/prefixes/({_DIGEST.pattern})", " ".join([read_text(view / "launcher.json"), *links])
+    )
+    return named[1] if named else None
 
 
 def _packages(prefixes: Iterable[conda.Prefix]) -> Iterator[Entry]:

@@ -1,33 +1,26 @@
 """Installs packages from conda-forge into prefixes in the cache, which trees share."""
 
-from __future__ import annotations
-
-import asyncio
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 from cudamend.errors import CudamendError, NoFitError
 from cudamend.locks import taking_turns
 from cudamend.storage import cache_home, read_record, write_record
+from cudamend.toolchain import damage, transfer
+from cudamend.toolchain.damage import PackageRecord
+from cudamend.toolchain.transfer import UnsolvableError as UnsolvableError
 from cudamend.versions import Version, find_version
-
-if TYPE_CHECKING:
-    from rattler import RepoDataRecord
-    from rattler.install import InstallerReporter
 
 FORMAT = 1
 # Written last, so a prefix without it is an interrupted install and is never used.
 _COMPLETE = "cudamend-prefix.json"
 _UNPACKED_PER_PACKED = 3
-
-
-class UnsolvableError(NoFitError):
-    """conda-forge has no set of packages that meets the specs."""
 
 
 class NoInstallerError(NoFitError):
@@ -41,8 +34,8 @@ class Prefix:
     root: Path
     packages: dict[str, tuple[str, str]]
     """The version and build string of each package, by name."""
-    pending: tuple[RepoDataRecord, ...] = ()
-    """What is still to be installed; empty once the prefix exists."""
+    pending: tuple[PackageRecord, ...] = ()
+    """What is still to be installed; empty once the prefix exists and is sound."""
 
     def version(self, package: str) -> Version | None:
         return find_version(self.packages[package][0]) if package in self.packages else None
@@ -51,48 +44,46 @@ class Prefix:
     def pins(self) -> list[str]:
         return sorted(f"{name} =={version} {build}" for name, (version, build) in self.packages.items())
 
-    @property
+    @cached_property
     def download_bytes(self) -> int:
-        return sum(record.size or 0 for record in self.pending if not _is_cached(record))
+        return _bytes_of(_not_cached(self.pending))
+
+    @property
+    def is_repair(self) -> bool:
+        """It was installed once, and has since been damaged or moved."""
+        return bool(self.pending) and (self.root / _COMPLETE).exists()
 
 
 def installed_prefixes() -> Iterator[Prefix]:
+    """Whether their files are still sound is not looked at."""
     for mark in sorted((cache_home() / "prefixes").glob(f"*/{_COMPLETE}")):
-        if record := read_record(mark, FORMAT):
-            yield Prefix(mark.parent, {name: tuple(value) for name, value in record["packages"].items()})
+        with suppress(CudamendError, KeyError):
+            if record := read_record(mark, FORMAT):
+                yield Prefix(mark.parent, {name: tuple(value) for name, value in record["packages"].items()})
 
 
 def find_installed(specs: Collection[str], pins: Collection[str] = ()) -> Prefix | None:
-    """A prefix in the cache that meets `specs`: the one with `pins`, or else the smallest."""
-    fitting = [prefix for prefix in installed_prefixes() if all(_meets(prefix, spec) for spec in specs)]
-    return min(fitting, key=lambda prefix: (prefix.pins != pins, len(prefix.packages)), default=None)
+    """A sound prefix in the cache that meets `specs`: the one with `pins`, or else the smallest."""
+    return next((prefix for prefix in _candidates(specs, pins) if not _unusable(prefix)), None)
+
+
+def find_repairable(specs: Collection[str], pins: Collection[str] = ()) -> Prefix | None:
+    """A prefix that `find_installed` turned down, and that the downloads in the cache can mend."""
+    for prefix in _candidates(specs, pins):
+        notes = damage.read_installed(prefix.root, _folder_names(prefix)).values()
+        records = tuple(damage.record_in(note) for note in notes if note)
+        if len(records) == len(notes) and not _not_cached(records):
+            return replace(prefix, pending=records)
+    return None
 
 
 def solve(specs: Collection[str], index_cache: Path | None = None, pins: Sequence[str] = ()) -> Prefix:
     """Picks packages that meet `specs`. Reads the channel's index, and installs nothing."""
     _require_rattler()
-    import rattler
-    from rattler.exceptions import GatewayError, SolverError
-
-    # A build needs no driver, so the GPU packages must solve on a machine without one.
-    driver = rattler.GenericVirtualPackage(
-        rattler.PackageName("__cuda"), rattler.Version("99"), rattler.BuildString("0")
-    )
-    virtual = [one.into_generic() for one in rattler.VirtualPackage.detect()]
-    virtual = [one for one in virtual if one.name.normalized != "__cuda"]
-    gateway = rattler.Gateway(cache_dir=index_cache or cache_home() / "index")
     channel = os.environ.get("CUDAMEND_CHANNEL") or "conda-forge"
-    try:
-        records = asyncio.run(
-            rattler.solve(
-                [channel], sorted(specs), gateway, virtual_packages=[*virtual, driver], constraints=pins
-            )
-        )
-    except SolverError as error:
-        raise UnsolvableError(f"conda-forge has no packages that fit together:\n{error}") from None
-    except GatewayError as error:
-        raise _unreachable(error) from None
-    packages = {record.name.normalized: (str(record.version), str(record.build)) for record in records}
+    request = {"job": "solve", "channel": channel, "specs": sorted(specs), "pins": list(pins)}
+    records = transfer.ask(request, index_cache or cache_home() / "index")
+    packages = {record["name"].lower(): (record["version"], record["build"]) for record in records}
     name = hashlib.sha256(repr(sorted(packages.items())).encode()).hexdigest()[:12]
     return Prefix(cache_home() / "prefixes" / name, packages, tuple(records))
 
@@ -100,11 +91,14 @@ def solve(specs: Collection[str], index_cache: Path | None = None, pins: Sequenc
 def install(prefix: Prefix, on_progress: Callable[[int], None] = lambda _bytes: None) -> Prefix:
     """Installs what `solve` picked. `on_progress` gets the number of bytes downloaded so far."""
     with taking_turns(install_lock()):
-        if not (prefix.root / _COMPLETE).exists():
-            _require_room(prefix)
+        if any(prefix.root == known.root for known in installed_prefixes()):
+            # In place, so that programs which still run with it lose nothing if this fails.
+            if unusable := _unusable(prefix):
+                _download_and_link(prefix, unusable, on_progress)
+        else:
             shutil.rmtree(prefix.root, ignore_errors=True)
             try:
-                _download_and_link(prefix, on_progress)
+                _download_and_link(prefix, _folder_names(prefix), on_progress)
                 write_record(prefix.root / _COMPLETE, FORMAT, {"packages": prefix.packages})
             except BaseException:
                 shutil.rmtree(prefix.root, ignore_errors=True)
@@ -112,45 +106,38 @@ def install(prefix: Prefix, on_progress: Callable[[int], None] = lambda _bytes: 
     return Prefix(prefix.root, prefix.packages)
 
 
-class _Reporter:
-    """Adds up rattler's parallel downloads, and ignores its other events."""
-
-    def __init__(self, on_progress: Callable[[int], None]) -> None:
-        self._on_progress = on_progress
-        self._downloads: dict[int, int] = {}
-
-    def on_populate_cache_start(self, operation: int, _package: str) -> int:
-        return operation
-
-    def on_download_start(self, operation: int) -> int:
-        return operation
-
-    def on_download_progress(self, operation: int, done: int, _total: int | None) -> None:
-        self._downloads[operation] = done
-        self._on_progress(sum(list(self._downloads.values())))
-
-    def __getattr__(self, _event: str) -> Callable[..., int]:
-        return lambda *_arguments: 0
+def install_lock() -> Path:
+    return cache_home() / "prefixes" / "install.lock"
 
 
-def _download_and_link(prefix: Prefix, on_progress: Callable[[int], None]) -> None:
-    import rattler
-    from rattler.exceptions import InstallerError
+def package_cache() -> Path:
+    return cache_home() / "packages"
 
-    installation = rattler.install(
-        list(prefix.pending),
-        prefix.root,
-        cache_dir=package_cache(),
-        execute_link_scripts=False,
-        show_progress=False,
-        reporter=cast("InstallerReporter", _Reporter(on_progress)),
-    )
+
+def _download_and_link(prefix: Prefix, names: Collection[str], on_progress: Callable[[int], None]) -> None:
+    wanted = [record for record in prefix.pending if damage.folder_name(record) in names]
+    absent = _not_cached(wanted)
+    _require_room(_bytes_of(absent))
+    # rattler trusts any folder that has a package's name, and stops at a note that it cannot read.
+    for record in absent:
+        shutil.rmtree(package_cache() / damage.folder_name(record), ignore_errors=True)
+    for name, note in damage.read_installed(prefix.root, names).items():
+        if not note:
+            damage.note_on(prefix.root, name).unlink(missing_ok=True)
+    again = [record["name"] for record in wanted]
+    request = {"job": "install", "prefix": str(prefix.root), "records": prefix.pending, "again": again}
     try:
-        asyncio.run(installation)
-    except InstallerError as error:
-        if "space" in str(error).lower() or shutil.disk_usage(cache_home()).free < 2**24:
-            raise _disk_full("it filled up during the install") from None
-        raise _unreachable(error) from None
+        transfer.ask(request, package_cache(), on_progress, lambda: _bytes_of(_not_cached(absent)))
+    finally:
+        for record in absent:
+            for half_unpacked in package_cache().glob(f".{damage.folder_name(record)}*"):
+                shutil.rmtree(half_unpacked, ignore_errors=True)
+
+
+def _candidates(specs: Collection[str], pins: Collection[str]) -> list[Prefix]:
+    fitting = [prefix for prefix in installed_prefixes() if all(_meets(prefix, spec) for spec in specs)]
+    pinned = [prefix for prefix in fitting if prefix.pins == pins]
+    return pinned or sorted(fitting, key=lambda prefix: len(prefix.packages))
 
 
 def _meets(prefix: Prefix, spec: str) -> bool:
@@ -164,22 +151,30 @@ def _meets(prefix: Prefix, spec: str) -> bool:
     return MatchSpec(spec).matches(PackageRecord(name, version, BuildString(build), 0, "noarch"))
 
 
-def install_lock() -> Path:
-    return cache_home() / "prefixes" / "install.lock"
+def _folder_names(prefix: Prefix) -> list[str]:
+    return [f"{name}-{version}-{build}" for name, (version, build) in prefix.packages.items()]
 
 
-def package_cache() -> Path:
-    return cache_home() / "packages"
+def _unusable(prefix: Prefix) -> list[str]:
+    notes, downloads = damage.read_installed(prefix.root, _folder_names(prefix)), package_cache()
+    return [name for name, note in notes.items() if not damage.is_usable(prefix.root, note, downloads)]
 
 
-def _is_cached(record: RepoDataRecord) -> bool:
-    return (package_cache() / f"{record.name.normalized}-{record.version}-{record.build}").is_dir()
+def _not_cached(records: Iterable[PackageRecord]) -> list[PackageRecord]:
+    downloads = package_cache()
+    return [record for record in records if not damage.is_whole(downloads / damage.folder_name(record))]
 
 
-def _require_room(prefix: Prefix) -> None:
-    needed, free = prefix.download_bytes * _UNPACKED_PER_PACKED, shutil.disk_usage(cache_home()).free
+def _bytes_of(records: Iterable[PackageRecord]) -> int:
+    return sum(record.get("size") or 0 for record in records)
+
+
+def _require_room(download_bytes: int) -> None:
+    needed, free = download_bytes * _UNPACKED_PER_PACKED, shutil.disk_usage(cache_home()).free
     if needed > free:
-        raise _disk_full(f"the toolchain needs about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free")
+        raise transfer.disk_full(
+            f"the toolchain needs about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free"
+        )
 
 
 def _require_rattler() -> None:
@@ -190,18 +185,3 @@ def _require_rattler() -> None:
             "this build needs packages from conda-forge, and py-rattler, which installs them, is missing",
             "Run `pip install py-rattler`, or install the missing parts yourself.",
         )
-
-
-def _disk_full(detail: str) -> CudamendError:
-    return CudamendError(
-        f"no room on the disk of {cache_home()}: {detail}",
-        "Free some space, or set CUDAMEND_HOME to a folder on a larger disk.",
-    )
-
-
-def _unreachable(error: Exception) -> CudamendError:
-    return CudamendError(
-        f"cannot download from conda-forge: {str(error).splitlines()[0]}",
-        "Check the network and HTTPS_PROXY, set CUDAMEND_CHANNEL to a mirror, "
-        "or name an installed toolkit with --cuda-home.",
-    )

@@ -40,7 +40,9 @@ def provide(request: Request, machine: Machine, installer: Installer, pins: Sequ
         if prefix and prefix.pending:
             if (installs := installs + 1) > _MAX_INSTALLS:
                 break
-            installer.approve(choice, prefix, request)
+            # The user has agreed to these packages before, so only a new download needs asking.
+            if prefix.download_bytes or not prefix.is_repair:
+                installer.approve(choice, prefix, request)
             with installer.downloading(prefix.download_bytes) as on_progress:
                 prefix = conda.install(prefix, on_progress)
         toolchain = assembly.assemble(choice, request, prefix)
@@ -83,7 +85,7 @@ def _solved(
 
 
 def _prefix_for(specs: Sequence[str], pins: Sequence[str], index_cache: Path | None) -> conda.Prefix:
-    if prefix := conda.find_installed(specs, pins):
+    if prefix := conda.find_installed(specs, pins) or conda.find_repairable(specs, pins):
         return prefix
     if pins:
         try:
