@@ -1,0 +1,3 @@
+#ifdef WITH_LOCKS
+int lock;
+#endif
