@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.ffi_scripts import ffi_scripts
 from cudamend.rules.python_source import bare_code, import_module
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
@@ -13,11 +14,12 @@ from cudamend.tree.source import Source
 _TEST = r"(?<![\w.])(?:torch\.)?cuda\.(?:is_available\(\s*\)|device_count\(\s*\)\s*>\s*0)"
 
 
-@rule("torch-cuda-gate", Kind.PYTHON, words=["CUDAExtension"])
+@rule("torch-cuda-gate", Kind.PYTHON, words=["CUDAExtension", "create_extension"])
 def find_gates(source: Source, target: Target) -> Iterator[Hit]:
     code = bare_code(source)
     is_script = "setup" in posixpath.basename(source.path) or re.search(r"\bsetup\s*\(", code)
-    if not is_script or "FORCE_CUDA" in source.code or "CUDAExtension" not in code:
+    builds = (is_script and "CUDAExtension" in code) or source.path in ffi_scripts(source.tree)
+    if not builds or "FORCE_CUDA" in source.code:
         return
     for test in re.finditer(_TEST, code):
         forced = f'{source.text[slice(*test.span())]} or os.getenv("FORCE_CUDA") == "1"'

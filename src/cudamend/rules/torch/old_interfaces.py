@@ -20,16 +20,6 @@ def ffi_use(source: Source) -> int | None:
     return match.start() if match else None
 
 
-@rule("torch-ffi", Kind.PYTHON, words=["ffi"])
-def find_ffi(source: Source, target: Target) -> Iterator[Hit]:
-    if target.torch >= (1,) and (offset := ffi_use(source)) is not None:
-        message = (
-            "torch.utils.ffi was removed in PyTorch 1.0; the kernels can stay, but their C wrappers "
-            "must be rewritten on at::Tensor and built as a CUDAExtension"
-        )
-        yield Hit(offset, message)
-
-
 @rule("torch-legacy-function", Kind.PYTHON, words=["autograd"])
 def find_legacy_functions(source: Source, target: Target) -> Iterator[Hit]:
     if target.torch < (1, 5) or not any(source.words(["Function"])):

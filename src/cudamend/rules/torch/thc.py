@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cudamend.rules.extensions import has_extension
+from cudamend.rules.ffi_scripts import is_ffi_source
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.rules.torch.headers import replace_include
 from cudamend.rules.torch.projects import is_lua_torch, pytorch_uses
@@ -56,7 +57,7 @@ _WORDS = ("TH", "THC", "THCGeneral", "globalContext", *(name.partition(".")[0] f
 
 @rule("torch-thc", Kind.C, words=(*_WORDS, *PARTS, *_TENSOR_TYPES))
 def find_th(source: CSource, target: Target) -> Iterator[Hit]:
-    if target.torch < (1, 5) or is_lua_torch(source.tree):
+    if target.torch < (1, 5) or is_lua_torch(source.tree) or is_ffi_source(source):
         return
     uses = list(_first_uses(source, target))
     if target.torch < (1, 11):

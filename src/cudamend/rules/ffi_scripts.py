@@ -1,0 +1,41 @@
+"""Finds the extensions of a tree that were written for `torch.utils.ffi`, ported or not."""
+
+import posixpath
+
+from cudamend.rules.extensions import has_extension
+from cudamend.rules.python_ast import syntax_of
+from cudamend.tree.c_source import CSource
+from cudamend.tree.files import Kind
+from cudamend.tree.inclusion import headers_seen
+from cudamend.tree.index import SourceTree
+
+OLD_MODULE, NEW_MODULE = "torch.utils.ffi", "cudamend_ffi"
+_CREATORS = (f"{OLD_MODULE}.create_extension", f"{NEW_MODULE}.create_extension")
+
+
+def ffi_scripts(tree: SourceTree) -> list[str]:
+    """The files that call `create_extension`."""
+    return tree.remember(_scripts)
+
+
+def is_ffi_source(source: CSource) -> bool:
+    """Whether the file's TH names are those of the C interface, and not a part of an ATen extension."""
+    tree = source.tree
+    if not ffi_scripts(tree):
+        return False
+    if source.is_plain_c or not tree.remember(has_extension):
+        return True
+    folders = [posixpath.dirname(script) for script in ffi_scripts(tree)]
+    is_near = any(not folder or source.path.startswith(f"{folder}/") for folder in folders)
+    return is_near and not any(name.startswith(("ATen/", "torch/")) for name in headers_seen(source))
+
+
+def _scripts(tree: SourceTree) -> list[str]:
+    files = (syntax_of(tree.source(path)) for path in tree.paths_with(["create_extension"], Kind.PYTHON))
+    return [
+        syntax.source.path
+        for syntax in files
+        if any(syntax.full_name(call.func) in _CREATORS for call in syntax.calls())
+        # Python 2, which a later pass can read.
+        or (not syntax.module.body and OLD_MODULE in syntax.source.code)
+    ]
