@@ -9,7 +9,7 @@ from cudamend.doctor.machine_file import read_machine
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import Arch
 from cudamend.machine import programs, survey
-from cudamend.machine.gpus import Gpu
+from cudamend.machine.gpus import Gpu, Graphics
 from support import layouts
 from support.old_tree import cudamend
 from support.porting import write_tree
@@ -31,7 +31,7 @@ def root(tmp_path, monkeypatch):
 
 
 def plug_in(monkeypatch, gpu, driver):
-    monkeypatch.setattr(survey, "find_gpus", lambda: ((gpu,), driver))
+    monkeypatch.setattr(survey, "find_graphics", lambda: Graphics((gpu,), driver))
 
 
 def output(*arguments):

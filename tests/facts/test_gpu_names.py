@@ -60,3 +60,23 @@ def test_only_the_newest_architecture_gets_ptx() -> None:
         "sm_86",
         "compute_86",
     ]
+
+
+@pytest.mark.parametrize(
+    ("generation", "gpus"),
+    [
+        ("ampere", "a100,rtx3090,a10"),
+        ("Pascal", "p100,gtx1080"),
+        ("NVIDIA Blackwell", "b200,b300,rtx5090,spark"),
+        ("maxwell", "gtx750,m40"),
+    ],
+)
+def test_a_generation_covers_its_gpus(generation: str, gpus: str) -> None:
+    assert all(any(arch.runs_on(gpu) for arch in parse_archs(generation)) for gpu in parse_archs(gpus))
+
+
+def test_only_suffixes_that_nvcc_knows_are_taken() -> None:
+    assert list(map(str, parse_archs("90a,100f,120a"))) == ["90a", "100f", "120a"]
+    for name in ("86a", "90f"):
+        with pytest.raises(CudamendError, match=f"no sm_{name}"):
+            parse_archs(name)

@@ -64,6 +64,26 @@ def test_takes_the_newest_cuda_whose_ptx_the_driver_can_compile():
     assert first(H100, replace(BARE, driver=(550, 90))).cuda == (12, 4)
 
 
+def test_cuda_compat_allows_cuda_13_on_an_older_driver():
+    assert first(H100, replace(BARE, driver=(535, 54), compat_cuda=(13, 0))).cuda == (13, 0)
+
+
+def test_a_cudnn_older_than_the_gpu_is_passed_over_or_warned_of():
+    request = replace(H100, archs=(Arch(120),))
+    machine = replace(BARE, toolkits=(toolkit((12, 8)),), add_ons=(cudnn((8, 9, 7), 12),))
+    assert not first(request, machine).add_ons
+    assert not any("no kernels" in reason for reason in first(request, machine).reasons)
+    for installed in (machine, BARE):
+        insisted = first(replace(request, cudnn=(8,)), installed)
+        assert "cuDNN 8.9 has no kernels for sm_120" in insisted.reasons[-1]
+
+
+def test_a_suffix_needs_a_toolkit_that_knows_it():
+    machine = replace(BARE, toolkits=(toolkit((12, 8)),))
+    assert first(Request((Arch(90, "a"),)), machine).toolkit
+    assert "needs CUDA 12.9" in first(Request((Arch(100, "f"),)), machine).reasons[0]
+
+
 def test_cudnn_8_means_cuda_12():
     choice = first(replace(H100, cudnn=(8,)), BARE)
     assert choice.cuda == (12, 9) and "cudnn >=8,<9.0" in choice.specs

@@ -58,13 +58,14 @@ def _as_json(inventory: Inventory, picked: list[Pick], judgements: list[Judgemen
 
 def _parts(inventory: Inventory) -> str:
     machine, cmake, python = inventory.machine, inventory.cmake, inventory.python
+    compat = f", with cuda-compat for CUDA {dotted(machine.compat_cuda)}" if machine.compat_cuda else ""
     rows = {
         "System": [machine.platform + (f", glibc {dotted(machine.glibc)}" if machine.glibc else "")],
         "GPU": [
             f"{gpu.name}, sm_{gpu.arch}" + (f", {gpu.memory_mib / 1024:.0f} GiB" if gpu.memory_mib else "")
             for gpu in machine.gpus
         ],
-        "Driver": [machine_file.driver_text(machine.driver)]
+        "Driver": [machine_file.driver_text(machine.driver) + compat]
         if machine.driver
         else ["JetPack's"] * machine.is_jetson,
         "CUDA": [

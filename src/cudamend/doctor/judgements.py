@@ -126,6 +126,8 @@ def _cudnn_fit(cudnn: AddOn, inventory: Inventory, request: Request) -> Iterator
         yield Judgement(
             "problem", "cudnn", f"{name} needs sm_{series.min_arch} or later, above {gpu}.", _INSTALLS
         )
+    if outgrown := compatibility.cudnn_outgrown(cudnn.version, request, inventory.machine):
+        yield Judgement("problem", "cudnn", f"At {cudnn.header.parent}, {outgrown}.", _INSTALLS)
 
 
 def _library_path(inventory: Inventory) -> Iterator[Judgement]:

@@ -30,6 +30,7 @@ def as_json(machine: Machine) -> dict[str, object]:
         "jetson": machine.is_jetson,
         "glibc": machine.glibc and dotted(machine.glibc),
         "driver": machine.driver and driver_text(machine.driver),
+        "compat_cuda": machine.compat_cuda and dotted(machine.compat_cuda),
         "gpus": [
             {"name": one.name, "arch": str(one.arch), "memory_mib": one.memory_mib} for one in machine.gpus
         ],
@@ -84,6 +85,7 @@ def _machine(data: dict[str, Any]) -> Machine:
             Gpu(str(one.get("name", "GPU")), _arch(one), one.get("memory_mib")) for one in data["gpus"]
         ),
         driver=_optional_version(data.get("driver"), "driver"),
+        compat_cuda=_optional_version(data.get("compat_cuda"), "CUDA"),
         toolkits=tuple(map(_toolkit, data["toolkits"])),
         add_ons=tuple(_add_on(name, one) for name in _ADD_ONS for one in data.get(name, ())),
         compilers=tuple(

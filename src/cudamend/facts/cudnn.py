@@ -30,6 +30,14 @@ SERIES = (
 )
 
 
+# The first release with kernels for each generation of GPUs, by the generation's first architecture.
+_FIRST_FOR_GENERATION = ((70, (7, 0)), (80, (8, 0)), (90, (8, 6)), (100, (9, 7)))
+
+
+def first_release_for(arch: int) -> Version:
+    return max((release for first, release in _FIRST_FOR_GENERATION if arch >= first), default=())
+
+
 def series_of(version: Version) -> CudnnSeries:
     return next((row for row in reversed(SERIES) if row.first <= padded(version)), SERIES[0])
 

@@ -68,6 +68,9 @@ _PRODUCTS = {
     121: r"gb10|(dgx)?spark",
 }  # fmt: skip
 KNOWN_ARCHS = frozenset(_PRODUCTS)
+# A generation's name stands for these chips too, which cannot run the code of the one above.
+_OTHER_CHIPS = {"maxwell": 50, "pascal": 60, "ampere": 80, "blackwell": 100}
+_FIRST_ARCH_WITH_SUFFIX = {"": 0, "a": 90, "f": 100}
 
 _BRAND = r"(?:nvidia|geforce|tesla|quadro|jetson)*"
 _VARIANT = (
@@ -81,10 +84,16 @@ def parse_arch(text: str) -> Arch:
     squeezed = re.sub(r"[\s_.()-]", "", text.lower())
     number = re.fullmatch(r"(?:sm|compute)?([0-9]{2,3})([af]?)(?:\+ptx|real|virtual)?", squeezed)
     if number and int(number[1]) in KNOWN_ARCHS:
-        return Arch(int(number[1]), number[2])
-    for arch, names in _PRODUCTS.items():
+        arch = Arch(int(number[1]), number[2])
+        if arch.number < (first := _FIRST_ARCH_WITH_SUFFIX[arch.suffix]):
+            raise CudamendError(
+                f"there is no sm_{arch}: the suffix {arch.suffix} begins with sm_{first}",
+                f"Write {arch.number}.",
+            )
+        return arch
+    for capability, names in _PRODUCTS.items():
         if names and re.fullmatch(f"{_BRAND}(?:{names}){_VARIANT}", squeezed):
-            return Arch(arch)
+            return Arch(capability)
     raise CudamendError(
         f"unknown GPU architecture {text.strip()!r}",
         "Give a compute capability (86, 8.6, sm_86) or a GPU name (rtx3090, h100, tx2).",
@@ -95,7 +104,9 @@ def parse_archs(text: str) -> tuple[Arch, ...]:
     """Reads a list that commas, semicolons or (between numbers) spaces separate."""
     numbers_only = re.fullmatch(r"(?:(?:sm_)?[\d.]+[af]?(?:\+PTX)?(?:\s+|$))+", text.strip())
     names = text.split() if numbers_only else [name for name in re.split("[,;，]", text) if name.strip()]
-    return tuple(sorted({parse_arch(name) for name in names or [text]}))
+    generations = [name.lower().removeprefix("nvidia").strip() for name in map(str.strip, names)]
+    others = {Arch(_OTHER_CHIPS[name]) for name in generations if name in _OTHER_CHIPS}
+    return tuple(sorted({parse_arch(name) for name in names or [text]} | others))
 
 
 def gencode_flags(archs: Iterable[Arch]) -> list[str]:

@@ -1,10 +1,15 @@
 """The GPUs and the driver. Having neither is normal."""
 
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from cudamend.facts.cuda import release_of
 from cudamend.facts.gpus import Arch
-from cudamend.machine import places
+from cudamend.machine import libcuda, places
 from cudamend.versions import Version, find_version
 
 # JetPack's driver has no NVML before release 6, so a Jetson is known by its chip.
@@ -26,35 +31,95 @@ class Gpu:
     memory_mib: int | None = None
 
 
+@dataclass(frozen=True)
+class Graphics:
+    gpus: tuple[Gpu, ...] = ()
+    driver: Version | None = None
+    compat_cuda: Version | None = None
+    """The CUDA that a `cuda-compat` package, as in NVIDIA's containers, runs on this older driver."""
+
+
 def find_gpus() -> tuple[tuple[Gpu, ...], Version | None]:
-    """Every GPU, and the driver's version."""
+    """The GPUs that programs get, and the driver that they see."""
+    found = find_graphics()
+    return found.gpus, driver_with(found.driver, found.compat_cuda)
+
+
+def driver_with(driver: Version | None, compat_cuda: Version | None) -> Version | None:
+    return release_of(compat_cuda).driver if compat_cuda else driver
+
+
+def find_graphics() -> Graphics:
     if jetson := find_jetson():
-        return (jetson,), None
+        return Graphics((jetson,))
     import pynvml
 
     try:
         pynvml.nvmlInit()
     except pynvml.NVMLError:
-        return (), None
+        return Graphics()
     try:
-        gpus = []
-        for index in range(pynvml.nvmlDeviceGetCount()):
-            try:
-                handle = pynvml.nvmlDeviceGetHandleByIndex(index)
-                major, minor = pynvml.nvmlDeviceGetCudaComputeCapability(handle)
-                name = pynvml.nvmlDeviceGetName(handle)
-            except pynvml.NVMLError:
-                continue  # A scheduler may deny this job some of the node's GPUs.
-            try:
-                memory = pynvml.nvmlDeviceGetMemoryInfo(handle).total >> 20
-            except pynvml.NVMLError:
-                memory = None
-            gpus.append(Gpu(name, Arch(major * 10 + minor), memory))
-        return tuple(gpus), find_version(pynvml.nvmlSystemGetDriverVersion())
+        cards = list(filter(None, map(_read_card, range(pynvml.nvmlDeviceGetCount()))))
+        driver = find_version(pynvml.nvmlSystemGetDriverVersion())
+        return Graphics(_visible(cards), driver, _compat_cuda(driver))
     except pynvml.NVMLError:
-        return (), None
+        return Graphics()
     finally:
         pynvml.nvmlShutdown()
+
+
+def _read_card(index: int) -> tuple[Gpu, str] | None:
+    """A GPU and its UUID. None for one that a scheduler denies this job."""
+    import pynvml
+
+    handle = _answer(pynvml.nvmlDeviceGetHandleByIndex, index)
+    if handle is None or not (capability := _answer(pynvml.nvmlDeviceGetCudaComputeCapability, handle)):
+        return None
+    name = _answer(pynvml.nvmlDeviceGetName, handle) or "NVIDIA GPU"
+    memory = _answer(pynvml.nvmlDeviceGetMemoryInfo, handle)
+    gpu = Gpu(name, Arch(capability[0] * 10 + capability[1]), memory.total >> 20 if memory else None)
+    return gpu, _answer(pynvml.nvmlDeviceGetUUID, handle) or ""
+
+
+def _answer(question: Callable[..., Any], *arguments: object) -> Any:
+    import pynvml
+
+    # Under WSL, driver 555 gives names that are not text.
+    with suppress(pynvml.NVMLError, UnicodeDecodeError):
+        return question(*arguments)
+    return None
+
+
+def _visible(cards: Sequence[tuple[Gpu, str]]) -> tuple[Gpu, ...]:
+    """Those that CUDA_VISIBLE_DEVICES leaves. Where it hides all, they are still the ones to build for."""
+    everything = tuple(gpu for gpu, _ in cards)
+    listed = []
+    for name in map(str.strip, os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")):
+        named = [
+            gpu
+            for index, (gpu, uuid) in enumerate(cards)
+            if name == str(index) or (name.startswith("GPU-") and uuid.startswith(name))
+        ]
+        if len(named) != 1:
+            break
+        listed += named
+    # CUDA numbers unlike GPUs from the fastest down, and NVML by their slots.
+    if "CUDA_VISIBLE_DEVICES" in os.environ and len({gpu.arch for gpu in everything}) > 1:
+        archs = libcuda.visible_archs()
+        if archs and archs != {gpu.arch for gpu in listed}:
+            listed = [gpu for gpu in everything if gpu.arch in archs]
+    return tuple(listed) or everything
+
+
+def _compat_cuda(driver: Version | None) -> Version | None:
+    import pynvml
+
+    if not (driver and (number := _answer(pynvml.nvmlSystemGetCudaDriverVersion))):
+        return None
+    cuda = (number // 1000, number % 1000 // 10)
+    # The package loads on any GPU, and starts only on those that it supports.
+    is_ahead = release_of(cuda).driver[0] > driver[0]
+    return cuda if is_ahead and libcuda.visible_archs() != set() else None
 
 
 def driver_trouble() -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cudamend.machine.add_ons import AddOn, find_add_ons
-from cudamend.machine.gpus import Gpu, find_gpus, find_jetson
+from cudamend.machine.gpus import Gpu, driver_with, find_graphics, find_jetson
 from cudamend.machine.programs import Compiler, find_compilers
 from cudamend.machine.toolkits import Toolkit, find_toolkits
 from cudamend.machine.windows import Mkl, find_mkl, find_msvc
@@ -27,11 +27,17 @@ class Machine:
     mkl: tuple[Mkl, ...] = ()
     is_elsewhere: bool = False
     """Not the machine that cudamend runs on, so that no file here says anything about it."""
+    compat_cuda: Version | None = None
+
+    @property
+    def usable_driver(self) -> Version | None:
+        """The driver that programs see, which a `cuda-compat` package makes newer than the kernel's."""
+        return driver_with(self.driver, self.compat_cuda)
 
 
 def survey(named: Sequence[Toolkit] = ()) -> Machine:
     """`named` are toolkits that the user pointed out, which no search may find."""
-    gpus, driver = find_gpus()
+    graphics = find_graphics()
     toolkits = tuple(dict.fromkeys([*named, *find_toolkits()]))
     roots = [toolkit.root for toolkit in toolkits]
     add_ons = (*find_add_ons("cudnn", roots), *find_add_ons("nccl", roots))
@@ -39,5 +45,6 @@ def survey(named: Sequence[Toolkit] = ()) -> Machine:
     system = "windows" if sys.platform == "win32" else sys.platform
     is_jetson = find_jetson() is not None
     return Machine(
-        gpus, driver, toolkits, add_ons, find_compilers(), glibc, is_jetson, system, find_msvc(), find_mkl()
-    )
+        graphics.gpus, graphics.driver, toolkits, add_ons, find_compilers(), glibc, is_jetson, system,
+        find_msvc(), find_mkl(), compat_cuda=graphics.compat_cuda,
+    )  # fmt: skip

@@ -60,7 +60,7 @@ def choices(request: Request, machine: Machine) -> Iterator[Choice]:
         compilers = _compilers(toolkit.version, add_ons, request, machine, reasons)
         for compiler in compilers if use_system else [None]:
             choice = Choice(toolkit.version, toolkit, add_ons, compiler, reasons=tuple(reasons))
-            yield replace(choice, specs=_specs(choice, request))
+            yield _completed(choice, request, machine)
         reasons.append(f"{toolkit.root} is not used: it cannot compile and link a kernel")
     if pinned:
         hint = "Install the missing parts with JetPack." if machine.is_jetson else "Leave --cuda-home out."
@@ -70,7 +70,7 @@ def choices(request: Request, machine: Machine) -> Iterator[Choice]:
     for cuda in releases:
         for compiler in _compilers(cuda, {}, request, machine, reasons) if use_system else [None]:
             choice = Choice(cuda, compiler=compiler, reasons=tuple(dict.fromkeys(reasons)))
-            yield replace(choice, specs=_specs(choice, request))
+            yield _completed(choice, request, machine)
 
 
 def apt_line(request: Request) -> str | None:
@@ -92,6 +92,16 @@ def named_toolkit(home: Path) -> Toolkit:
             "`cudamend doctor` lists the toolkits on this machine.",
         )
     return toolkit
+
+
+def _completed(choice: Choice, request: Request, machine: Machine) -> Choice:
+    warning = None
+    if "cudnn" in request.libraries:
+        installed = choice.add_ons.get("cudnn")
+        cudnn = installed.version if installed else compatibility.newest_cudnn(choice.cuda, request)
+        warning = compatibility.cudnn_outgrown(cudnn, request, machine) if cudnn else None
+    reasons = (*choice.reasons, warning) if warning else choice.reasons
+    return replace(choice, specs=_specs(choice, request), reasons=reasons)
 
 
 def _add_ons_for(toolkit: Toolkit, request: Request, machine: Machine) -> dict[str, AddOn]:

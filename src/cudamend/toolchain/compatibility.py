@@ -2,7 +2,7 @@
 
 from cudamend.errors import NoFitError
 from cudamend.facts.cuda import RELEASES, driver_floor, release_of
-from cudamend.facts.cudnn import SERIES, CudnnSeries, series_of
+from cudamend.facts.cudnn import SERIES, CudnnSeries, first_release_for, series_of
 from cudamend.facts.gpus import Arch
 from cudamend.machine.survey import Machine
 from cudamend.toolchain.request import Request
@@ -14,6 +14,7 @@ INSTALLABLE_CUDA: tuple[Version, ...] = (
 )  # fmt: skip
 # glibc 2.41 declares `cospi` and others in a way that clashes with older toolkits' headers.
 _CLASHING_GLIBC, _FIRST_CUDA_FOR_IT = (2, 41), (13, 2)
+_FIRST_CUDA_WITH_SUFFIX: dict[str, Version] = {"": (), "a": (12, 0), "f": (12, 9)}
 
 
 def cuda_objection(cuda: Version, request: Request, machine: Machine) -> str | None:
@@ -29,9 +30,10 @@ def cuda_objection(cuda: Version, request: Request, machine: Machine) -> str | N
             knowing = [dotted(row.version) for row in RELEASES if arch.number in row.archs] or ["none"]
             span = f"{knowing[0]} to {knowing[-1]}"
             return f"{name} cannot compile for {describe(arch, machine)}, which needs CUDA {span}"
-    if machine.driver and machine.driver < driver_floor(cuda):
-        floor = dotted(driver_floor(cuda))
-        return f"{name} needs driver {floor} or later, and this one is {dotted(machine.driver)}"
+        if cuda < (first := _FIRST_CUDA_WITH_SUFFIX[arch.suffix]):
+            return f"{name} cannot compile for sm_{arch}, which needs CUDA {dotted(first)} or later"
+    if (driver := machine.usable_driver) and driver < driver_floor(cuda):
+        return f"{name} needs driver {dotted(driver_floor(cuda))} or later, and this one is {dotted(driver)}"
     if "cudnn" in request.libraries and not cudnn_series(cuda, request):
         asked = [row for row in reversed(SERIES) if _is_asked(row, request)] or [SERIES[0]]
         nearest = next((row for row in asked if cuda[0] in row.cuda_majors), asked[0])
@@ -52,7 +54,27 @@ def cudnn_objection(cudnn: Version, cuda: Version, request: Request, machine: Ma
     if (oldest := min(request.archs)).number < series.min_arch:
         floor = Arch(series.min_arch).dotted
         return f"{name} needs compute capability {floor}, above {describe(oldest, machine)}"
+    if not (machine.is_jetson or cudnn_outgrown(newest_cudnn(cuda, request) or cudnn, request, machine)):
+        return cudnn_outgrown(cudnn, request, machine)
     return None
+
+
+def cudnn_outgrown(cudnn: Version, request: Request, machine: Machine) -> str | None:
+    """A warning, and an objection only where a newer release may be taken."""
+    newest = max(request.archs)
+    if cudnn[:2] >= (first := first_release_for(newest.number)):
+        return None
+    return (
+        f"cuDNN {dotted(cudnn[:2])} has no kernels for {describe(newest, machine)}, which came with "
+        f"{dotted(first)}, so its calls may fail there or start very slowly"
+    )
+
+
+def newest_cudnn(cuda: Version, request: Request) -> Version | None:
+    """The newest release that the request allows."""
+    if request.cudnn and len(request.cudnn) > 1:
+        return request.cudnn
+    return max((row.newest for row in cudnn_series(cuda, request)), default=None)
 
 
 def cudnn_series(cuda: Version, request: Request) -> list[CudnnSeries]:
@@ -102,7 +124,8 @@ def installable_cuda(
             "Change one of the two sides, or name an installed toolkit with --cuda-home.",
         )
     # A driver older than the toolkit runs its machine code, but cannot compile its PTX.
-    fitting.sort(key=lambda cuda: bool(machine.driver and machine.driver < release_of(cuda).driver))
+    driver = machine.usable_driver
+    fitting.sort(key=lambda cuda: bool(driver and driver < release_of(cuda).driver))
     return fitting, [objection for objection in [objections[INSTALLABLE_CUDA[0]]] if objection]
 
 
