@@ -23,6 +23,13 @@ CURRENT_LIBRARIES: Mapping[str, Version] = {
     "numpy": (2, 0),
     "setuptools": (82,),
 }
+_HIP_MACROS = (
+    "__HIPCC__",
+    "__HIP_PLATFORM_HCC__",
+    "__HIP_PLATFORM_AMD__",
+    "__HIP_DEVICE_COMPILE__",
+    "USE_ROCM",
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Target:
             "CV_MINOR_VERSION": opencv[1],
             "GOOGLE_PROTOBUF_VERSION": protobuf[0] * 1000000 + protobuf[1] * 1000 + protobuf[2],
         }
-        macros |= dict.fromkeys(("__APPLE__", "__ANDROID__", "__HIPCC__", "__HIP_PLATFORM_HCC__"))
+        macros |= dict.fromkeys(("__APPLE__", "__ANDROID__", "__DEVICE_EMULATION__", *_HIP_MACROS))
         if opencv[0] >= 3:
             macros |= {"CV_VERSION_EPOCH": None, "CV_VERSION_MAJOR": opencv[0], "CV_VERSION_MINOR": opencv[1]}
         if self.platform == "windows":

@@ -5,7 +5,7 @@ from support.compiling import assert_mended
 from support.porting import port_tree
 from support.toolkits import run
 
-FULL, ACTIVE = "0xffffffffu", "__activemask()"
+FULL, ROW, ACTIVE = "0xffffffffu", "CUDAMEND_ROW_MASK", "__activemask()"
 REDUCE = """__device__ float reduce(float v) {
   for (int d = warpSize / 2; d > 0; d /= 2) v += __shfl_down(v, d);
   return v;
@@ -26,8 +26,8 @@ def kernel(body: str) -> str:
         (REDUCE + kernel("v = reduce(v);"), FULL, "safe"),
         ("#define DOWN(v) __shfl_down(v, 1)\n" + kernel("v = DOWN(v);"), FULL, "safe"),
         (REDUCE + "struct F { __device__ void operator()() { reduce(1); __syncthreads(); } };", FULL, "safe"),
-        (REDUCE + kernel("int warp = threadIdx.x / 32; if (warp == 0) v = reduce(v);"), FULL, "review"),
-        (kernel("int t = threadIdx.x; if (t < 32) { v = __shfl_down(v, 1); }"), FULL, "review"),
+        (REDUCE + kernel("int warp = threadIdx.x / 32; if (warp == 0) v = reduce(v);"), ROW, "review"),
+        (kernel("int t = threadIdx.x; if (t < 32) { v = __shfl_down(v, 1); }"), ROW, "review"),
         (kernel("if (threadIdx.x < 16) v = __shfl_down(v, 1);"), ACTIVE, "review"),
         (kernel("if (threadIdx.x + 1 < 32) v = __shfl_down(v, 1);"), ACTIVE, "review"),
         (kernel("if (threadIdx.x & 1) { v = 0; } else { v = __shfl_down(v, 1); }"), ACTIVE, "review"),
@@ -55,9 +55,107 @@ def test_chooses_the_mask(tmp_path, code, mask, safety):
     assert [finding.fix for finding in ported.findings] == [safety]
 
 
+SHUFFLE = "v = __shfl_down(v, 1);"
+HELPER = "__device__ float sum(float v, int width) { for (; width; width /= 2) " + SHUFFLE + " return v; }\n"
+
+
+def mask_in(tmp_path, code):
+    text = port_tree(tmp_path, {"a.cu": code}).text("a.cu")
+    return next(mask for mask in (FULL, ROW, ACTIVE) if f"__shfl_down_sync({mask}, v, " in text)
+
+
+@pytest.mark.parametrize(
+    ("outside", "body"),
+    [
+        ("", f"if (threadIdx.x >= n) goto done; {SHUFFLE} done: x[0] = v;"),
+        ("#define EACH(i) for (int i = threadIdx.x; i < n; i += 32)", f"EACH(i) {SHUFFLE}"),
+        ("", f"CUDA_KERNEL_LOOP(i, n) {SHUFFLE}"),
+        ("#define FIRST if (threadIdx.x == 0)", f"FIRST {SHUFFLE}"),
+        ("#ifdef A\n#define FIRST if (threadIdx.x)\n#else\n#define FIRST\n#endif", f"FIRST {SHUFFLE}"),
+        ("#define ODD(code) if (threadIdx.x & 1) { code }", f"ODD({SHUFFLE})"),
+        ("", "WHEN(threadIdx.x, v = __shfl_down(v, 1));"),
+        ("#define SKIP if (threadIdx.x >= n) continue", f"for (int r = 0; r < 4; ++r) {{ SKIP; {SHUFFLE} }}"),
+        ("", f"for (int r = 0; r < 4; ++r) {{ SKIP_TAIL(n); {SHUFFLE} }}"),
+        ("", f"for (int r = 0; r < 4; ++r) {{ {SHUFFLE} if (v > 0) break; }}"),
+        ("", f"do {SHUFFLE} while (v > 0);"),
+        ("", "while (__shfl_down(v, 1) > 0) {}"),
+        ("", f"switch (threadIdx.x) {{ case 0: {SHUFFLE} }}"),
+        ("", f"auto f = [&] {{ {SHUFFLE} }}; if (threadIdx.x) f();"),
+        ("", f"if (threadIdx.x)\n#ifdef A\nv = 0;\n#else\n{SHUFFLE}\n#endif\n"),
+        ("#define LANE (threadIdx.x & 31)", f"if (LANE < 16) {SHUFFLE}"),
+        ("__device__ int *LIMIT;", f"if (LIMIT[threadIdx.x]) {SHUFFLE}"),
+        ("", f"if (threadIdx.x / 16 == 0) {SHUFFLE}"),
+        ("", f"if (threadIdx.x * 2 < 32) {SHUFFLE}"),
+        ("", f"float t = threadIdx.x; if (t / 32 < 0.5f) {SHUFFLE}"),
+        ("#define WARP_SIZE 16", f"if (threadIdx.x < WARP_SIZE) {SHUFFLE}"),
+        (HELPER, "v = sum(v, threadIdx.x);"),
+        (HELPER + "__device__ float (*pointer)(float, int) = sum;", "v = sum(v, 16);"),
+        (f"__device__ void f(float v) {{ if (v) return; __syncthreads(); {SHUFFLE} }}", "f(v);"),
+    ],
+)
+def test_doubts_code_that_some_lanes_may_pass_by(tmp_path, outside, body):
+    assert mask_in(tmp_path, f"{outside}\n{kernel(body)}") == ACTIVE
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "by_reference(m);",
+        "of_a_library(m);",
+        "by_pointer(&m);",
+        "int &alias = m; alias = threadIdx.x;",
+        'asm("mov.u32 %0, %%laneid;" : "=r"(m));',
+        "for (m = 0; m < x[threadIdx.x]; ++m) {}",
+        "while (x[threadIdx.x] > m) m++;",
+        "for (; m < 9; ++m) if (x[m] > threadIdx.x) break;",
+        "threadIdx.x && (m = 1);",
+        "SET(m);",
+        "(threadIdx.x ? m : n) = 1;",
+        "[&] { m = 1; }();",
+        "int other = 0; for (int r = 0; r < 2; ++r) { m = other; other = threadIdx.x; }",
+    ],
+)
+def test_doubts_a_variable_that_lanes_may_change_apart(tmp_path, change):
+    outside = "__device__ void by_reference(int &out);\n#define SET(a) (a) += threadIdx.x\n"
+    assert mask_in(tmp_path, outside + kernel(f"int m = 0; {change} if (m < 16) {SHUFFLE}")) == ACTIVE
+
+
+@pytest.mark.parametrize(
+    ("outside", "body", "mask"),
+    [
+        (HELPER, "v = sum(v, 16) + sum(v, n);", FULL),
+        ("#define SUM(v) do { for (int d = 16; d; d /= 2) " + SHUFFLE + " } while (0)", "SUM(v);", FULL),
+        ("const int width = 32;", f"\n#pragma unroll\nfor (int d = width / 2; d; d >>= 1) {SHUFFLE}", FULL),
+        ("", f"for (int i = threadIdx.x; i < n; ++i) {{}} for (int i = 0; i < n; ++i) {SHUFFLE}", FULL),
+        ("", f"for (int r = 0; r < n; ++r) {{ {SHUFFLE} if (threadIdx.x) continue; x[r] = v; }}", FULL),
+        ("__device__ void use(int value);", f"use(n); if (min(n, 8) > blockIdx.x) {SHUFFLE}", FULL),
+        ("template <int size>", f"if (size >= 64 && n) {SHUFFLE}", FULL),
+        ("", "v = n > 1 ? __shfl_down(v, 1) : 0;", FULL),
+        ("", f"if (threadIdx.y < n) {SHUFFLE}", ROW),
+        ("", f"int warp = (blockIdx.x * blockDim.x + threadIdx.x) >> 5; if (warp < n) {SHUFFLE}", ROW),
+    ],
+)
+def test_proves_that_lanes_stay_together(tmp_path, outside, body, mask):
+    assert mask_in(tmp_path, f"{outside}\n{kernel(body)}") == mask
+
+
+def test_does_not_define_a_masked_overload_twice(tmp_path):
+    overloads = """
+        __device__ Half __shfl_up_sync(unsigned mask, const Half var, int by) { return var; }
+        __device__ Half __shfl_up(const Half var, int by) { return __shfl_up(var.bits, by); }
+        """
+    assert port_tree(tmp_path, {"a.cuh": overloads}).untouched
+
+
+def test_reports_ptx_under_a_predicate(tmp_path):
+    ported = port_tree(tmp_path, {"a.cu": kernel('asm("@p shfl.up.b32 %0, %0, 1, 0;" : "+f"(v));')})
+    assert not ported.changed and ported.remaining
+
+
 @pytest.mark.parametrize(
     "code",
     [
+        kernel("\n#ifdef USE_ROCM\nv = __shfl(v, 1);\n#endif\n"),
         kernel("v = __shfl_down_sync(~0u, v, 1);"),
         kernel("\n#if __CUDA_ARCH__ < 700\nv = __shfl(v, 1);\n#endif\n"),
         kernel("\n#if CUDA_VERSION >= 9000\nv = __shfl_sync(~0u, v, 1);\n#else\nv = __shfl(v, 1);\n#endif\n"),

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from cudamend.rules.cuda.convergence import Convergence
+from cudamend.rules.cuda.masks import MASKS, safety_of
 from cudamend.rules.guards import declaration_span, guard_declaration, is_compiled_for
-from cudamend.rules.rule import Edit, Hit, Safety, rule
+from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
 from cudamend.tree.c_source import Call, CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.lanes.convergence import Convergence
+from cudamend.tree.lanes.values import Spread
 from cudamend.tree.preprocessor import Span
 
 _CODE = "cuda-warp-intrinsic"
@@ -20,62 +22,53 @@ _PTX = (
     r"(?P<predicate>@!?%?\w+\s+)?\b(?P<name>shfl|vote)(?![\w.]*\.sync\b)"
     r'(?P<rest>\.(?:up|down|bfly|idx|all|any|uni|ballot)\.[^;"]*)(?P<end>;?)'
 )
-
-
-class _Masks:
-    """Whether the whole warp takes part at a place, and how sure that is."""
-
-    def __init__(self) -> None:
-        self._proved, self._likely = Convergence(whole_warps=False), Convergence(whole_warps=True)
-
-    def at(self, source: CSource, offset: int) -> tuple[bool, Safety]:
-        if self._proved.holds_at(source, offset):
-            return True, "safe"
-        return self._likely.holds_at(source, offset), "review"
+_DOUBTS = {
+    Spread.SAME: "",
+    Spread.ROW: ", and all lanes get here only if blockDim.x is a multiple of 32",
+    Spread.ANY: ", and not all lanes are seen to get here",
+}
 
 
 @rule(_CODE, Kind.C, words=_INTRINSICS)
 def find_unmasked_intrinsics(source: CSource, target: Target) -> Iterator[Hit]:
-    masks, own = _Masks(), Span(0, 0)
-    mask_of_own = ""
+    own, mask_of_own = Span(0, 0), ""
     for call in _calls(source, target):
         message = f"{call.name} does not exist on sm_70 and later; {call.name}_sync takes a mask of lanes"
         if _is_declaration(source, call):
             own = declaration_span(source, call.start, call.parentheses.end)
+            mask_of_own = ""
             if re.fullmatch(_BUILT_IN_TYPE, source.code[slice(*call.arguments[0])]):
-                mask_of_own = ""
                 message = f"this {call.name} stands in for one that is built in since CUDA 9"
                 edits = guard_declaration(
                     source, call.start, call.parentheses.end, "__CUDACC_VER_MAJOR__ < 9"
                 )
                 yield Hit(call.start, message, edits)
-            else:
+            elif not _has_masked_twin(source, call):
                 mask_of_own = "lane_mask"
                 yield Hit(call.start, message, _with_mask(call, f"unsigned {mask_of_own}"), _PARTS)
         elif call.start >= own.end:
-            whole_warp, safety = masks.at(source, call.start)
-            message += "" if whole_warp else ", and not all lanes are seen to get here"
-            mask = "0xffffffffu" if whole_warp else "__activemask()"
-            yield Hit(call.start, message, _with_mask(call, mask), _PARTS, safety=safety)
+            spread = source.tree.remember(Convergence).spread_at(source, call.start)
+            edits = _with_mask(call, MASKS[spread])
+            yield Hit(call.start, message + _DOUBTS[spread], edits, _PARTS, safety=safety_of(spread))
         elif mask_of_own:
             yield Hit(call.start, message, _with_mask(call, mask_of_own), _PARTS)
 
 
 @rule(_CODE, Kind.C, words=["shfl", "vote"])
 def find_unmasked_ptx(source: CSource, target: Target) -> Iterator[Hit]:
-    masks = _Masks()
     for statement in re.finditer(r'\b_*asm_*\b[\w\s]*\((?:\s*"[^"]*")+', source.code):
         if not _reaches_volta(source, statement.start(), target):
             continue
         for literal in re.compile('"[^"]*"').finditer(source.code, *statement.span()):
             for found in re.compile(_PTX).finditer(source.text, *literal.span()):
                 message = f"PTX {found['name']} needs .sync and a mask of lanes on sm_70 and later"
-                whole_warp, safety = masks.at(source, statement.start())
-                if not found["end"] or (found["predicate"] and not whole_warp):
+                spread = source.tree.remember(Convergence).spread_at(source, statement.start())
+                # Lanes that fail a predicate are active, and do not take part.
+                if not found["end"] or found["predicate"]:
                     yield Hit(found.start("name"), f"{message}; add the mask as its last operand")
                 else:
-                    edit = _ptx_edit(found, literal, "WARP" if whole_warp else "ACTIVE")
-                    yield Hit(found.start("name"), message, (edit,), _PARTS, safety=safety)
+                    edit = _ptx_edit(found, literal, "ACTIVE" if spread else "WARP")
+                    yield Hit(found.start("name"), message, (edit,), _PARTS, safety=safety_of(spread))
 
 
 def _calls(source: CSource, target: Target) -> Iterator[Call]:
@@ -114,6 +107,20 @@ def _is_forwarded(source: CSource, name: str) -> bool:
 
 def _is_declaration(source: CSource, call: Call) -> bool:
     return not source.macro_around(call.start) and not blocks_of(source).function_around(call.start)
+
+
+def _has_masked_twin(source: CSource, overload: Call) -> bool:
+    """Whether the tree has the `_sync` form of its own overload too, which a port would define again."""
+    name, wanted = f"{overload.name}_sync", _type_of(source, overload.arguments[0])
+    return any(
+        _is_declaration(other, twin) and wanted in (_type_of(other, value) for value in twin.arguments[1:2])
+        for other in source.tree.c_sources_with([name])
+        for twin in filter(None, map(other.call_at, other.words([name])))
+    )
+
+
+def _type_of(source: CSource, parameter: Span) -> list[str]:
+    return [word for word in re.findall(r"\w+", source.code[slice(*parameter)])[:-1] if word != "const"]
 
 
 def _with_mask(call: Call, mask: str) -> tuple[Edit, ...]:
