@@ -7,7 +7,7 @@ SOURCE = Path(__file__).parents[1] / "src/cudamend"
 LAYERS = [
     "errors", "versions", "storage", "locks", "keeper", "process",
     "facts", "catalogue", "target", "settings", "compat",
-    "machine", "tree", "patch", "rules", "toolchain", "porting", "explain", "builders", "built",
+    "machine", "inputs", "tree", "patch", "rules", "toolchain", "porting", "explain", "builders", "built",
     "verify", "doctor",
     "build", "export", "api", "cli", "__init__", "__main__",
 ]  # fmt: skip

@@ -14,6 +14,7 @@ from typing import Any
 
 from cudamend import process
 from cudamend.errors import CudamendError, NoFitError
+from cudamend.machine import certificates
 from cudamend.storage import cache_home
 
 ATTEMPTS = 3
@@ -21,7 +22,6 @@ SECONDS_OF_SILENCE = 60
 SECONDS_BEFORE_RETRY = 1
 
 _WORKER = Path(__file__).with_name("transfer_worker.py")
-_BUNDLE_VARIABLES = ("CONDA_SSL_VERIFY", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 # rattler's errors arrive as text, with the causes in it.
 _DISK_FULL = re.compile(r"No space left|quota exceeded", re.I)
 _CANNOT_WRITE = re.compile(
@@ -143,8 +143,7 @@ def _cause(said: str, folder: Path) -> Exception:
     if distrust := _CERTIFICATE.search(re.sub(r"\S*ca-certificates\S*", "", said)):
         return CudamendError(
             f"the certificate of conda-forge's server is not trusted: {distrust[0].strip()}",
-            "Behind a proxy that inspects traffic, name its certificate file in SSL_CERT_FILE, "
-            "REQUESTS_CA_BUNDLE or CONDA_SSL_VERIFY. cudamend never turns the check off.",
+            certificates.REMEDY,
         )
     return _PassingError(" ".join(said.split()))
 
@@ -153,8 +152,7 @@ def _trusted_certificates(scratch: Path) -> dict[str, str]:
     """rattler reads SSL_CERT_FILE alone, so the files that other tools are told of join that one."""
     import ssl
 
-    named = [Path(os.environ.get(name, "")).expanduser() for name in _BUNDLE_VARIABLES]
-    if not (bundles := [path for path in named if path.is_file()]):
+    if not (bundles := certificates.extra_bundles()):
         return {}
     usual = ssl.get_default_verify_paths().cafile
     joined = scratch / "certificates.pem"
