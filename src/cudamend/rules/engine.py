@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from cudamend import catalogue
 from cudamend.errors import CudamendError
+from cudamend.rules.dormant import is_dormant
 from cudamend.rules.headers import Headers
 from cudamend.rules.rule import Edit, Hit, Rule, Safety, all_rules
 from cudamend.tree.index import SourceTree
@@ -85,6 +86,7 @@ def port(tree: SourceTree, selection: Selection = EVERYTHING, *, safe_only: bool
         if not files:
             break
         fixed += (finding for finding, _ in taken)
+        fixed += map(_replacement, headers.replaced)
         tree.change(files)
     else:
         unsettled = ", ".join(sorted({finding.code for finding, _ in taken}))
@@ -114,7 +116,7 @@ def _scan(tree: SourceTree, selection: Selection, headers: Headers) -> Iterator[
         source = tree.source(path)
         for rule in rules:
             try:
-                hits = list(rule.find(source, tree.target))
+                hits = [hit for hit in rule.find(source, tree.target) if not is_dormant(source, hit.offset)]
             except _RULE_FAULTS as fault:
                 hit = Hit(0, f"not scanned for {rule.code}: the rule failed with {fault!r}")
                 yield Finding(path, 1, 1, _UNSCANNED, hit.message, None, ""), hit
@@ -132,6 +134,11 @@ def _finding(source: Source, rule: Rule, hit: Hit, fix: Safety | None) -> Findin
     return Finding(
         source.path, source.line_number(hit.offset), column, rule.code, hit.message, fix, _readable(shown)
     )
+
+
+def _replacement(header: str) -> Finding:
+    message = "written anew, without any edits that you made to it"
+    return Finding(header, 1, 1, "generated-header-replaced", message, "review", "")
 
 
 def _readable(text: str) -> str:

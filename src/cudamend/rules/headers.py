@@ -1,12 +1,15 @@
 """Meets what hits ask for: compatibility headers, and the `#include` lines that bring them in."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
 from cudamend import compat
 from cudamend.rules import includes
+from cudamend.rules.projects import project_of
 from cudamend.rules.rule import Edit, Hit
+from cudamend.tree.c_source import CSource
 from cudamend.tree.index import SourceTree
 
 
@@ -15,8 +18,12 @@ class Headers:
 
     def __init__(self, tree: SourceTree) -> None:
         self._tree = tree
-        marked = {family: compat.parts_in(tree.read(path)) for family, path in tree.generated.items()}
-        self._present = {family: parts for family, parts in marked.items() if compat.has_parts(family)}
+        self._present: dict[str, set[str]] = {}
+        for family in filter(compat.has_parts, tree.generated_copies):
+            copies = map(tree.read, tree.generated_copies[family])
+            self._present[family] = {part for copy in copies for part in compat.parts_in(copy)}
+        self.replaced: list[str] = []
+        """The headers that `provide` writes anew, though the user may have edited them."""
         self._anchors = cache(lambda family: includes.library_includes(tree, family))
         self._anchored = cache(self._follows_every_anchor)
 
@@ -53,38 +60,61 @@ class Headers:
                     wanted.setdefault((path, header), hit.offset)
         edits: dict[str, list[Edit]] = defaultdict(list)
         for (path, header), offset in sorted(wanted.items()):
-            edits[path].append(includes.include_before_use(tree.c_source(path), offset, header))
+            if includes.BROUGHT_BY.get(header) not in users:
+                edits[path].append(includes.include_before_use(tree.c_source(path), offset, header))
         for family, names in sorted(parts.items()):
-            home = self._include(family, users[family], edits)
             content = compat.render(family, names, tf32=tree.target.tf32, tune=tree.target.tune)
-            if family not in self._present or tree.read(home).replace(b"\r\n", b"\n") != content:
-                files[home] = content
+            for home in self._include(family, users[family], edits):
+                if renewed := self._renewed(family, home, content):
+                    files[home] = renewed
         return files, edits
 
     def _holds(self, path: str, content: bytes) -> bool:
         exists = path in self._tree.changes or (self._tree.root / path).is_file()
         return exists and self._tree.read(path).replace(b"\r\n", b"\n") == content
 
-    def _include(self, family: str, users: dict[str, int], edits: dict[str, list[Edit]]) -> str:
-        """Adds the edits that bring in the header of `family`, and returns its path."""
+    def _include(self, family: str, users: dict[str, int], edits: dict[str, list[Edit]]) -> set[str]:
+        """Adds the edits that bring in the header of `family`, and returns the paths of its copies."""
         tree, name = self._tree, includes.header_name(family)
-        anchors = self._anchors(family) if users else []
-        includers = [source for source, _ in anchors] or [tree.c_source(path) for path in users]
-        home = tree.generated.get(family) or includes.header_home(family, includers)
-        for source, anchor in anchors:
-            if not includes.has_include(source, name):
-                edits[source.path].append(
-                    includes.include_after(source, anchor, includes.quoted_path(source, home))
-                )
-        for source in () if anchors else includers:
-            use = users[source.path]
-            if not includes.has_include(source, name, use):
-                edits[source.path].append(
-                    includes.include_after_libraries(source, use, includes.quoted_path(source, home))
-                )
-        return home
+        anchors = {source.path: anchor for source, anchor in (self._anchors(family) if users else [])}
+        lacking: dict[str, list[CSource]] = defaultdict(list)
+        for source in map(tree.c_source, anchors or users):
+            if not includes.has_include(source, name, None if anchors else users[source.path]):
+                lacking[project_of(tree, source.path)].append(source)
+        copies = sorted(tree.generated_copies.get(family, ()))
+        for project, sources in lacking.items():
+            own = (copy for copy in copies if project_of(tree, copy) == project)
+            home = next(own, None) or includes.header_home(family, sources)
+            copies.append(home)
+            for source in sources:
+                quoted = includes.quoted_path(source, home)
+                if anchors:
+                    edits[source.path].append(includes.include_after(source, anchors[source.path], quoted))
+                else:
+                    edits[source.path].append(
+                        includes.include_after_libraries(source, users[source.path], quoted)
+                    )
+        # The tree may still include a header that someone has deleted.
+        return set(copies) or {includes.included_home(family, tree.c_source(next(iter(anchors or users))))}
+
+    def _renewed(self, family: str, path: str, content: bytes) -> bytes | None:
+        """None if the header at `path` was generated as `content`, whatever the user has made of it since."""
+        stamped = content + _stamp(content)
+        if path not in self._tree.generated_copies.get(family, ()):
+            return stamped
+        old = self._tree.read(path).replace(b"\r\n", b"\n")
+        if old == content or _stamp(content).strip() in old:
+            return None
+        body = old[: -len(_stamp(content))]
+        if old != body + _stamp(body):
+            self.replaced.append(path)
+        return stamped
 
     def _follows_every_anchor(self, family: str) -> bool:
         return all(
             includes.has_include(source, includes.header_name(family)) for source, _ in self._anchors(family)
         )
+
+
+def _stamp(content: bytes) -> bytes:
+    return b"/* cudamend digest: %08x */\n" % zlib.crc32(content)

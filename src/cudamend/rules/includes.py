@@ -13,6 +13,8 @@ from cudamend.tree.preprocessor import Include
 
 # These families redefine a library's calls, so they follow the library's own header everywhere.
 _LIBRARY_HEADERS = {"cudnn": "cudnn.h"}
+BROUGHT_BY = {"<cuda_runtime.h>": "cudnn"}
+"""Headers that need no line of their own in a port that brings the header of this family."""
 
 _IF_OR_ENDIF = re.compile(r"^[ \t]*#[ \t]*(?:(if)|endif)[^\r\n]*", re.M)
 _PREAMBLE = re.compile(r"\s*(?:#\s*pragma\s+once[^\n]*\n)?")
@@ -31,6 +33,13 @@ def header_home(family: str, includers: Collection[CSource]) -> str:
     while home and not headers and _is_all_compiled(next(iter(includers)).tree, home):
         home = posixpath.dirname(home)
     return posixpath.join(home, header_name(family))
+
+
+def included_home(family: str, includer: CSource) -> str:
+    """Where `includer` expects the header."""
+    names = (include.name for include in includer.includes if include.name.endswith(header_name(family)))
+    home = posixpath.normpath(posixpath.join(posixpath.dirname(includer.path), next(names)))
+    return header_home(family, [includer]) if home.startswith(("../", "/")) else home
 
 
 def _is_all_compiled(tree: SourceTree, folder: str) -> bool:

@@ -48,6 +48,8 @@ class SourceTree:
         """Files that could not be scanned, each with the reason."""
         self.generated: dict[str, str] = {}
         """The path of each compatibility header, by family."""
+        self.generated_copies: dict[str, set[str]] = {}
+        """Each project of the tree has its own copy of a header, and all are alike."""
         self._index = WordIndex()
         self._preprocessing: set[str] = set()
         self.retarget(target)
@@ -182,6 +184,7 @@ class SourceTree:
     def _add(self, path: str, kind: Kind) -> None:
         if generated := GENERATED_HEADER.fullmatch(path):
             self.generated.setdefault(generated[1], path)
+            self.generated_copies.setdefault(generated[1], set()).add(path)
             return
         if GENERATED_MODULE.fullmatch(path):
             return

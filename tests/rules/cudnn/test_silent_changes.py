@@ -77,10 +77,19 @@ def test_reports_the_old_version_encoding(tmp_path, code, is_reported):
     assert port_tree(tmp_path, cuda=(12, 9), cudnn=(8, 9, 7)).untouched
 
 
+def test_one_runtime_include_serves_all_files_and_the_generated_header_needs_none(tmp_path):
+    files = {"net.h": INCLUDE} | {f"{name}.cpp": '#include "net.h"\n' + ALLOCATES for name in "abc"}
+    assert port_tree(tmp_path / "plain", files).changed == ["net.h"]
+    ported = port_tree(
+        tmp_path / "old", files | {"d.cpp": '#include "net.h"\ncudnnConvolutionFwdPreference_t p;\n'}
+    )
+    assert ported.text("net.h") == f'{INCLUDE}#include "cudamend_cudnn.h"\n'
+
+
 def test_includes_the_runtime_for_its_overloads(tmp_path, cuda13):
     write_tree(tmp_path, {"net.h": INCLUDE, "a.cpp": '#include "net.h"\n' + ALLOCATES})
     assert "invalid conversion" in cuda13.host("g++", "-fsyntax-only", "a.cpp", cwd=tmp_path).stdout
-    assert port_tree(tmp_path).changed == ["a.cpp"]
+    assert port_tree(tmp_path).changed == ["net.h"]
     assert cuda13.host("g++", "-fsyntax-only", "a.cpp", cwd=tmp_path).returncode == 0
 
 
