@@ -46,3 +46,13 @@ __device__ __half atomicAdd(__half *p, __half v) {{ return *p = v; }}
 __global__ void add(double *d, __half *h) {{ atomicAdd(d, 1.0); atomicAdd(h, h[1]); }}
 """
     assert_mended(tmp_path, {"a.cu": program}, toolkit, "atomicAdd", "-c", "a.cu")
+
+
+def test_only_the_usual_loop_is_safe_to_replace(tmp_path):
+    usual = OWN.replace(
+        "return *sum += v;", "do old = atomicCAS(); while (x); return __longlong_as_double(old);"
+    )
+    fixes = {
+        finding.path: finding.fix for finding in port_tree(tmp_path, {"a.cu": usual, "b.cu": OWN}).findings
+    }
+    assert fixes == {"a.cu": "safe", "b.cu": "review"}

@@ -105,3 +105,17 @@ def test_is_the_old_declaration_on_an_old_toolkit(tmp_path, cuda13):
 def test_ported_program_fetches_its_data(tmp_path, gpu, linkage):
     assert_mended(tmp_path, TREE, gpu, "texture", linkage, "a.cu")
     assert run(tmp_path / "a.out", cwd=tmp_path).stdout == "32.5 cudaSuccess"
+
+
+@pytest.mark.parametrize(
+    ("host", "is_ported"),
+    [
+        ({"b.cpp": 'void f() { cuModuleGetTexRef(&found, module, "image"); }\n'}, False),
+        ({"b.cpp": "void f(const char *name) { cuModuleGetTexRef(&found, module, name); }\n"}, False),
+        ({"b.py": "found = module.get_texref('image')\n"}, False),
+        ({"b.cpp": 'void f() { cuModuleGetTexRef(&found, module, "other"); }\n'}, True),
+    ],
+)
+def test_only_reports_a_reference_that_the_driver_looks_up(tmp_path, host, is_ported):
+    ported = port_tree(tmp_path, {"a.cu": f"texture<float, 2> image;\n{FETCH}", **host})
+    assert (bool(ported.changed), bool(ported.remaining)) == (is_ported, not is_ported)

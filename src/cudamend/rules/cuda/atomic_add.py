@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from cudamend.rules.guards import guard_declaration, is_compiled_for
-from cudamend.rules.rule import Hit, rule
+from cudamend.rules.guards import declaration_span, guard_declaration, is_compiled_for
+from cudamend.rules.rule import Hit, Safety, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
 from cudamend.tree.c_source import CSource
@@ -12,6 +12,8 @@ from cudamend.tree.files import Kind
 
 # The CUDA release and the architecture from which each overload is built in.
 _BUILT_IN = {"double": (8, 600), "half": (10, 700), "half2": (10, 600)}
+# It returns what the last exchange found.
+_THE_USUAL_LOOP = r"(?s)\b(\w+)\s*=\s*atomicCAS\b.*\breturn\s+__longlong_as_double\s*\(\s*\1\s*\)"
 _SIGNATURE = r"\batomicAdd\s*\(\s*(?:__)?(double|half2?)\s*\*\s*(?:const\b|__restrict__|\w+|\s)*+,[\w\s]+\)"
 
 
@@ -31,4 +33,7 @@ def find_own_atomic_add(source: CSource, target: Target) -> Iterator[Hit]:
         message = (
             f"atomicAdd for {signature[1]} is built in since CUDA {release}, and this one clashes with it"
         )
-        yield Hit(offset, message, guard_declaration(source, *signature.span(), condition))
+        own = source.code[slice(*declaration_span(source, *signature.span()))]
+        safety: Safety = "safe" if "{" not in own or re.search(_THE_USUAL_LOOP, own) else "review"
+        message += "" if safety == "safe" else "; the built-in one adds atomically and returns the old value"
+        yield Hit(offset, message, guard_declaration(source, *signature.span(), condition), safety=safety)

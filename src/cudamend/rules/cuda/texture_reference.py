@@ -20,6 +20,7 @@ _TEXTURE_NAMES = (
 _SURFACE_NAMES = ("cudaBindSurfaceToArray", "cudaGetSurfaceReference", "surfaceReference")
 RESTORED = dict.fromkeys(_TEXTURE_NAMES, "texture") | dict.fromkeys(_SURFACE_NAMES, "surface")
 _FETCHES = ("tex1Dfetch", "tex1D", "tex2D", "tex3D", "surf2Dread", "surf2Dwrite", "surf3Dwrite")
+_LOOK_UPS = ("cuModuleGetTexRef", "cuModuleGetSurfRef", "get_texref", "get_surfref")
 
 _TYPE = r"(?:\bstruct\s+)?(?<![\w.:>])(texture|surface)\s*<(?:[\w\s:,#]|<[\w\s:,]*>)+>"
 _DECLARED_NAME = r"\s*(?:const\s+)?(?P<name>[A-Za-z_]\w*(?:\s*##\s*\w+)*)[ \t]*(?P<next>\s*[;,(=]|\r?$)"
@@ -45,8 +46,32 @@ def find_reference_types(source: CSource, target: Target) -> Iterator[Hit]:
     uses += ((use, aliases[use[0]]) for use in source.words(aliases))
     for use, kind in uses:
         edits = _declaration_edits(source, use)
-        if (edits or use[0] not in aliases) and not _has_own_template(source, kind):
-            yield Hit(use.start(), f"{kind} references were removed in CUDA 12", edits, (f"cuda/{kind}",))
+        if not (edits or use[0] not in aliases) or _has_own_template(source, kind):
+            continue
+        message, declared = f"{kind} references were removed in CUDA 12", _declared_name(source, use)
+        if edits and declared and (place := _look_up_of(source.tree, declared["name"])):
+            yield Hit(
+                use.start(), f"{message}, and {place} asks the driver for this one; pass an object instead"
+            )
+        else:
+            yield Hit(use.start(), message, edits, (f"cuda/{kind}",))
+
+
+def _look_up_of(tree: SourceTree, name: str) -> str | None:
+    """A place that may find the reference by its name in a module, where a ported one no longer is."""
+    for source in map(tree.source, tree.paths_with(_LOOK_UPS)):
+        for call in source.words(_LOOK_UPS):
+            arguments = source.text[call.end() : call.end() + 300].partition(")")[0]
+            names = re.findall(r"""["'](\w+)["']""", arguments)
+            if arguments.lstrip().startswith("(") and (name in names if names else _is_quoted(tree, name)):
+                return f"{source.path}:{source.line_number(call.start())}"
+    return None
+
+
+def _is_quoted(tree: SourceTree, name: str) -> bool:
+    """In a tree that binds nothing through the runtime, the name may also be computed."""
+    texts = (tree.source(path).text for path in tree.paths_with([name]))
+    return not tree.mentions(RESTORED) or any(re.search(rf"""["']{name}["']""", text) for text in texts)
 
 
 @lru_cache(maxsize=256)

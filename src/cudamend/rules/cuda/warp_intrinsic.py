@@ -42,7 +42,9 @@ def find_unmasked_intrinsics(source: CSource, target: Target) -> Iterator[Hit]:
                 edits = guard_declaration(
                     source, call.start, call.parentheses.end, "__CUDACC_VER_MAJOR__ < 9"
                 )
-                yield Hit(call.start, message, edits)
+                forwards = len(re.findall(rf"\b{call.name}\s*\(", source.code[slice(*own)])) > 1
+                is_alike = forwards or source.code[own.end - 1] == ";"
+                yield Hit(call.start, message, edits, safety="safe" if is_alike else "review")
             elif not _has_masked_twin(source, call):
                 mask_of_own = "lane_mask"
                 yield Hit(call.start, message, _with_mask(call, f"unsigned {mask_of_own}"), _PARTS)
