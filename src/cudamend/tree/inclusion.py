@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
+from cudamend.tree.preprocessor import Branch
 from cudamend.tree.source import Source
 
 
@@ -77,6 +78,25 @@ def includers(header: CSource) -> list[tuple[CSource, int]]:
     """The files that include `header` directly, each with the offset of its `#include`."""
     tree = header.tree
     return [(tree.c_source(path), offset) for path, offset in tree.remember(_places_including, header.path)]
+
+
+def is_compiled_as_c(source: CSource, offset: int) -> bool:
+    """Whether a C file reaches this place, by itself or through headers, outside any test for C++."""
+    pending, visited = [(source, offset)], set()
+    while pending:
+        file, place = pending.pop()
+        if file.path not in visited and not any(map(_is_for_cxx, file.branches_around(place))):
+            if file.is_plain_c:
+                return True
+            visited.add(file.path)
+            pending += includers(file) if file.is_header else []
+    return False
+
+
+def _is_for_cxx(branch: Branch) -> bool:
+    test = branch.opening if branch.condition == "else" else branch.condition
+    is_negated = bool(re.search(r"ifndef\s+__cplusplus|!\s*defined\W+__cplusplus", test))
+    return "__cplusplus" in test and is_negated == (branch.condition == "else")
 
 
 def may_include(tree: SourceTree, header: str) -> list[str]:

@@ -225,3 +225,36 @@ def test_nvcc_accepts_the_flags_only_after_the_fix(tmp_path, cuda13, flags, erro
     files = {"Makefile": f"A = {flags}\nall:\n\t$(NVCC) $(A) --dryrun -c a.cu\n".encode(), "a.cu": ""}
     nvcc = f"NVCC={cuda13.nvcc_path} -ccbin {cuda13.host_prefix}g++"
     fails_until_fixed(tmp_path, files, lambda: run("make", nvcc, cwd=tmp_path), error)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        '"{0}"',
+        '-O2 "{0}" "{1}"',
+        '"-O2;{0};{1};-g"',
+        '"{0};{1}"',
+        "{0}",
+        '"-gencode" "arch=compute_61,code=sm_61"',
+    ],
+)
+def test_cmake_reads_each_new_flag_as_two_items(tmp_path, items):
+    old = items.format(gencode(61, link=";"), gencode(52, link=";"))
+    script = f"list(APPEND CUDA_NVCC_FLAGS {old})\n"
+    script += "foreach(item ${CUDA_NVCC_FLAGS})\nmessage(${item})\nendforeach()\n"
+    port(tmp_path, "a.cmake", script)
+    printed = run("cmake", "-P", "a.cmake", cwd=tmp_path).stdout.splitlines()
+    assert [item for item in printed if item not in ("-O2", "-g")] == modern().split()
+
+
+@pytest.mark.parametrize(
+    ("name", "rest", "arch", "is_ported"),
+    [
+        ("install_opencv.sh", "git clone $URL\ncmake -D CUDA_ARCH_BIN=$ARCH_BIN opencv", "90", False),
+        ("scripts/setup_jetson.sh", "cmake -D CUDA_ARCH_BIN=$ARCH_BIN ..", "90", False),
+        ("scripts/setup_jetson.sh", "cmake -D CUDA_ARCH_BIN=$ARCH_BIN ..", "87", True),
+        ("build.sh", "git clone $URL\nnvcc -arch=sm_$ARCH_BIN a.cu", "90", True),
+    ],
+)
+def test_leaves_a_script_for_other_software_or_another_machine(tmp_path, name, rest, arch, is_ported):
+    assert bool(port(tmp_path, name, f"ARCH_BIN=7.2\n{rest}\n", arch).changed) == is_ported

@@ -67,6 +67,7 @@ def test_each_header_declares_its_names(tmp_path, facility):
         {"a.cpp": "typedef unsigned uint32_t;\nuint32_t sum;\n"},
         {"a.cpp": '#include "b.h"\nuint32_t sum;\n', "include/b.h": "#include <stdint.h>\n"},
         {"a.cpp": '#include <cstdint>\n#include "b.h"\n', "b.h": "uint32_t sum();\n"},
+        {"Core": '#include <limits>\n#include "part.h"\n', "part.h": "std::numeric_limits<int> limits;\n"},
         {"a.cpp": "void f(int e) throw() { if (e) throw(e); else throw (e); }\n"},
         {"a.cpp": "#define FAIL(e) throw(e);\nvoid f(int e) { CHECK_THAT(e) throw(e); }\n"},
         {"a.c": "void *malloc();\nvoid *f(void) { return malloc(1); }\n"},

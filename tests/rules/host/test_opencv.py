@@ -152,3 +152,35 @@ def test_cmake_finds_opencv_4_only_after_the_fix(tmp_path, release):
 @pytest.mark.parametrize("other", ["find_package(OpenCV 4 QUIET)", "find_package(OpenCV REQUIRED)"])
 def test_a_project_that_also_takes_opencv_4_is_left(tmp_path, other):
     assert port_tree(tmp_path, {"CMakeLists.txt": f"find_package(OpenCV 3.0 QUIET)\n{other}\n"}).untouched
+
+
+@pytest.mark.parametrize(
+    "code", ["#include <opencv/cv.h>\n", "#include <opencv2/core.hpp>\nIplImage *load();\n"]
+)
+def test_adds_no_cxx_header_to_one_that_c_files_include(tmp_path, code):
+    files = {"net.h": '#include "image.h"\n', "a.c": '#include "net.h"\n'}
+    shared = port_tree(tmp_path / "shared", files | {"image.h": code})
+    assert not shared.changed and len(shared.remaining) == 1
+    guarded = port_tree(tmp_path / "guarded", files | {"image.h": f"#ifdef __cplusplus\n{code}#endif\n"})
+    assert guarded.changed == ["image.h"]
+
+
+@pytest.mark.parametrize(
+    ("name", "script"),
+    [
+        (
+            "a.cmake",
+            "find_package(OpenCV QUIET COMPONENTS highgui imgcodecs%s)\n"
+            "if(NOT OpenCV_FOUND)\nfind_package(OpenCV REQUIRED COMPONENTS highgui)\nendif()\n",
+        ),
+        ("Makefile", "ifeq ($(OPENCV_VERSION), 2)\nL = opencv_highgui\nelse\nL = opencv_highgui%s\nendif\n"),
+        (
+            "a.cmake",
+            "if(OpenCV_VERSION_MAJOR GREATER 2)\nset(L opencv_highgui%s)\n"
+            "else()\nset(L opencv_highgui)\nendif()\n",
+        ),
+    ],
+)
+def test_adds_no_library_to_a_branch_for_opencv_2(tmp_path, name, script):
+    ported = port_tree(tmp_path, {"a.cpp": "cv::VideoCapture camera;\n", name: script % ""}, only="opencv")
+    assert ported.text(name).replace("opencv_videoio", "videoio") == script % " videoio"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cudamend.facts.gpus import Arch
 from cudamend.rules.archs import CODE, archs_in, complaint, ends_early, lacking, refused, row_around
+from cudamend.rules.buildfiles.installers import is_installer
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.rules.script_edits import remove_statement, remove_words
 from cudamend.target import Target
@@ -47,6 +48,8 @@ class _Flag(NamedTuple):
 @rule(CODE, *SCRIPTS, words=("gencode", "generate", "arch", "architecture"))
 def find_arch_flags(source: Source, target: Target) -> Iterator[Hit]:
     flags = [_flag(source, *found) for found in flags_matching(source, _FLAG, target)]
+    if flags and is_installer(source, target):
+        return
     for group in _lists(source, flags):
         in_row = row_around(source, group[0].span.start) is not None
         dead = [flag for flag in group if refused(flag.archs, target)]
@@ -154,7 +157,8 @@ def _separator(source: Source, group: list[_Flag]) -> str:
         between = source.text[group[-2].span.end : group[-1].span.start]
         if re.fullmatch(r"[\s;]+" if source.kind is Kind.CMAKE else f"{GAP}+", between):
             return between
-    return ";" if ";" in group[-1].text else " "
+    last = group[-1].text
+    return ";" if ";" in last and not last.startswith('"') else " "
 
 
 @rule(CODE, Kind.MSBUILD, words=("CodeGeneration",))

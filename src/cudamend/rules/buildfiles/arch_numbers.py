@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cudamend.facts.gpus import KNOWN_ARCHS, Arch
 from cudamend.rules.archs import CODE, complaint, ends_early, lacking, refused, row_around
+from cudamend.rules.buildfiles.installers import is_installer
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.rules.script_edits import remove_statement
 from cudamend.target import Target
@@ -30,6 +31,8 @@ _LIST_NAME = re.compile(r"s$|list|bin|archs|architectures", re.I)
 def find_arch_numbers(source: Source, target: Target) -> Iterator[Hit]:
     lowered = source.code.lower()
     if not any(hint in lowered for hint in ("sm_", "sms", "compute", "arch", "target", "_cc", "_sm")):
+        return
+    if is_installer(source, target):
         return
     cmake = source.kind is Kind.CMAKE
     separator = r'(?:[\s;,]|"\s+")' if cmake else rf"(?:{GAP}|[;,])"

@@ -8,7 +8,7 @@ from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
-from cudamend.tree.inclusion import headers_seen, is_in_tree
+from cudamend.tree.inclusion import headers_seen, is_compiled_as_c, is_in_tree
 
 _IMAGE_PROCESSING = ("core/core.hpp", "imgproc/imgproc.hpp", "imgproc/imgproc_c.h")
 _REPLACEMENTS = {
@@ -41,8 +41,9 @@ def find_removed_headers(source: CSource, target: Target) -> Iterator[Hit]:
         headers = _REPLACEMENTS.get(name) or (name != "ml.h" and _REPLACEMENTS.get(f"opencv/{name}"))
         if is_in_tree(source, name):
             continue
-        if headers and source.is_plain_c:
-            yield Hit(line.start, f"OpenCV 4 has no {name} and no headers for C; make this file C++")
+        if headers and is_compiled_as_c(source, line.start):
+            subject = "the C files that include this" if source.is_header else "this file"
+            yield Hit(line.start, f"OpenCV 4 has no {name} and no headers for C; make {subject} C++")
         elif headers:
             start = source.text.index(name, line.start)
             closing = source.text[start + len(name)]
@@ -60,9 +61,9 @@ def find_removed_headers(source: CSource, target: Target) -> Iterator[Hit]:
 def find_c_api(source: CSource, target: Target) -> Iterator[Hit]:
     opencv = target.library("opencv")
     uses = list(source.uses({*C_FUNCTIONS, *REMOVED_FUNCTIONS})) if opencv >= (4,) else []
-    if uses and (source.is_plain_c or opencv >= (5,)):
+    if lost := next((use for use in uses if opencv >= (5,) or is_compiled_as_c(source, use.start())), None):
         advice = "move this code to a C++ file that uses cv::Mat" if opencv < (5,) else "use cv::Mat"
-        yield Hit(uses[0].start(), f"OpenCV {opencv[0]} has no {uses[0][0]} for this file; {advice}")
+        yield Hit(lost.start(), f"OpenCV {opencv[0]} has no {lost[0]} for this file; {advice}")
         return
     seen = headers_seen(source) if uses else set()
     # A header that includes no OpenCV relies on its includers, or declares the types itself.

@@ -7,7 +7,7 @@ from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
-from cudamend.tree.inclusion import headers_seen
+from cudamend.tree.inclusion import headers_seen, is_compiled_as_c
 
 
 @rule("opencv-constant", Kind.C, words=successors())
@@ -19,6 +19,8 @@ def find_c_constants(source: CSource, target: Target) -> Iterator[Hit]:
     declared = legacy_headers(headers_seen(source)) if uses and opencv < (5,) else set()
     for use in uses:
         successor = successors()[use[0]]
-        if successor.legacy_header not in declared:
+        # A macro's body is compiled only where the macro is used.
+        is_cxx = source.macro_around(use.start()) or not is_compiled_as_c(source, use.start())
+        if successor.legacy_header not in declared and is_cxx:
             message = f"OpenCV {opencv[0]} does not declare {use[0]} here; it is now {successor.name}"
             yield Hit(use.start(), message, edits=(Edit(*use.span(), successor.name),))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.conditions import blocks_around, flags_matching
+from cudamend.tree.conditions import Block, blocks_around, flags_matching
 from cudamend.tree.files import Kind
 from cudamend.tree.source import Source
 from cudamend.tree.statements import UNIX_SCRIPTS, Statement, statements
@@ -18,6 +18,8 @@ _SPLIT_MODULES = {
     "imgcodecs": ("imread", "imwrite", "imdecode", "imencode"),
     "videoio": ("VideoCapture", "VideoWriter"),
 }
+_IS_2 = r"(?:,|==?|-eq|(?:version_|str)?equal|matches)\W*2|(?:(?:version_)?less|-lt)\W*3(?:\.0)*(?![\d.])"
+_IS_LATER = r"(?:(?:version_)?greater|-gt)\W*2|(?:(?:version_)?greater_equal|-ge)\W*3(?:\.0)*(?![\d.])"
 _ONLY_VERSION_3 = re.compile(r"if(eq\s*\(\s*\$[({]\w*(?i:opencv|cv_)\w*[)}]\s*,\s*)3(\s*\))")
 
 
@@ -63,15 +65,37 @@ def find_split_libraries(source: Source, target: Target) -> Iterator[Hit]:
         return
     modules = [module for module, calls in _SPLIT_MODULES.items() if source.tree.mentions(calls)]
     unnamed = [module for module in modules if not re.search(rf"(?:\b|_){module}\b", source.code)]
-    for library, statement in flags_matching(
-        source, r"(?<![\w/-])((?:-l)?opencv_|)highgui(?![\w./])", target
-    ):
-        if unnamed and (library[1] or statement.command == "find_package"):
-            added = "".join(f" {library[1]}{module}" for module in unnamed)
-            message = f"OpenCV 3 moved {' and '.join(unnamed)} out of highgui, and the build does not link it"
-            yield Hit(library.start(), message, edits=(Edit(library.end(), library.end(), added),))
+    # Where a build names one of the new libraries, it has found the place for OpenCV 3 and later.
+    libraries = _libraries(source, "|".join(_SPLIT_MODULES), target) or _libraries(source, "highgui", target)
+    for library in libraries if unnamed else ():
+        added = "".join(f" {library[1]}{module}" for module in unnamed)
+        message = f"OpenCV 3 moved {' and '.join(unnamed)} out of highgui, and the build does not link it"
+        yield Hit(library.start(), message, edits=(Edit(library.end(), library.end(), added),))
     if target.library("opencv") >= (4,):
         yield from _version_3_only(source)
+
+
+def _libraries(source: Source, modules: str, target: Target) -> list[re.Match[str]]:
+    pattern = rf"(?<![\w/-])((?:-l)?opencv_|)(?:{modules})(?![\w./])"
+    return [
+        library
+        for library, statement in flags_matching(source, pattern, target)
+        if (library[1] or statement.command == "find_package")
+        and not re.search(r"OpenCV\s+\"?2\b", statement.code)
+        and not any(map(_is_for_version_2, blocks_around(source, library.start())))
+    ]
+
+
+def _is_for_version_2(block: Block) -> bool:
+    return _means_version_2(block.header) is True or False in map(_means_version_2, block.earlier)
+
+
+def _means_version_2(header: Statement) -> bool | None:
+    """False for a test that holds from version 3 on, and None for any other."""
+    for pattern, meaning in ((_IS_2, True), (_IS_LATER, False)):
+        if re.search(rf"(?i)(?:opencv|cv_)\w*(?:ver|major)\w*\W*?(?:{pattern})", header.code):
+            return meaning != bool(re.search(r"(?i)\bifneq\b|\bnot\b|!", header.code))
+    return None
 
 
 def _version_3_only(source: Source) -> Iterator[Hit]:

@@ -23,8 +23,14 @@ def lacks_header(source: CSource, offset: int, providers: Collection[str], depth
     """
     if source.path.endswith((".cu", ".cuh")) or depth > _MAX_INCLUDERS:
         return False
+    outside = set()
     for name, path in includes_reached(source, offset):
         if name in providers or not (path or name in _STANDARD_HEADERS):
             return False
-    places = includers(source) if source.is_header else []
-    return not places or any(lacks_header(*place, providers, depth + 1) for place in places)
+        outside.update([] if path else [name])
+    if not source.is_header:
+        return True
+    if places := includers(source):
+        return any(lacks_header(*place, providers, depth + 1) for place in places)
+    # One that includes nothing is a fragment of a header that is not scanned, such as `Eigen/Core`.
+    return bool(outside)

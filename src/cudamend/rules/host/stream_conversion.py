@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
+from cudamend.tree.blocks import blocks_of
 from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 
@@ -13,6 +14,7 @@ STREAMS = ("ifstream", "ofstream", "fstream", "istringstream", "ostringstream", 
 _DECLARED = re.compile(r"[\s&]+(\w+)\s*[(;,){]")
 _COMPARED = re.compile(r"\s*([=!])=\s*(?:NULL|0|false)\b(?!\.)")
 _PRINTED = re.compile(r"\s*(?:;|<<)")
+_FILE_NAME = r'(?P<name>"[^"]*"|\w+(?:(?:\.|->)\w+|\[\w+\])*?)(?:\.c_str\(\))?\s*[,)}]'
 _TYPE_BEFORE = re.compile(r"(\w+)[\s>*&]+$")
 
 
@@ -37,6 +39,26 @@ def find_streams_as_pointers(source: CSource, target: Target) -> Iterator[Hit]:
                 test = f"{'' if compared[1] == '=' else '!'}{name}.fail()"
                 yield Hit(use.start(), message, edits=(Edit(use.start(), compared.end(), test),))
             elif before.rstrip().endswith("<<") and _PRINTED.match(source.code, use.end()):
-                yield Hit(
-                    use.start(), message, edits=(Edit(*use.span(), f"!{name}.fail()"),), safety="review"
-                )
+                shown = _meant(source, use) or f"static_cast<const void *>(&{name})"
+                yield Hit(use.start(), message, edits=(Edit(*use.span(), shown),), safety="review")
+
+
+def _meant(source: CSource, printed: re.Match[str]) -> str | None:
+    """A string stream's text, or the name with which a file was opened, if that still means the same."""
+    blocks, stream = blocks_of(source), printed[0]
+    function = blocks.function_around(printed.start())
+    start = function.head_start if function else printed.start()
+    earlier = source.code[start : printed.start()]
+    kinds = re.findall(rf"(\w+stream)[\s&]+{stream}\b", earlier)
+    if kinds and "string" in kinds[-1]:
+        return f"{stream}.str()"
+    opening = rf"(?:[;{{}}]\s*{stream}\s*\.\s*open|fstream\s+{stream})\s*[({{]\s*{_FILE_NAME}"
+    for opened in list(re.compile(opening).finditer(source.code, start, printed.start()))[-1:]:
+        is_in_scope = blocks.around(opened.end())[0] in blocks.around(printed.start())
+        between = source.code[opened.end() : printed.start()]
+        may_differ = re.search(rf"{stream}\s*\.\s*open\b|\+\+|--", between) or any(
+            re.search(rf"\b{word}\s*\+?=(?!=)", between) for word in re.findall(r"\w+", opened["name"])
+        )
+        if is_in_scope and not may_differ:
+            return source.text[slice(*opened.span("name"))]
+    return None
