@@ -144,6 +144,25 @@ def test_every_common_shape_is_ported_and_compiles(tmp_path, cuda13):
     assert (built.returncode, built.stdout) == (0, "")
 
 
+def wrong_when_lanes_drift(root: Path) -> set[str]:
+    code = re.sub(
+        r"(\S+)<<<1, (\w+)>>>(.*);", r"drifting::launch(\2, [&] { \1\3; });", (root / "a.cu").read_text()
+    )
+    write_tree(root, {"on_cpu.cxx": code})
+    built = run("g++", f"-I{Path(__file__).with_name('drifting')}", "on_cpu.cxx", cwd=root)
+    (root / "on_cpu.cxx").unlink()
+    assert built.returncode == 0, built.stdout
+    runs = [run("./a.out", cwd=root), run("./a.out", cwd=root, REVERSED="1")]
+    assert [ran.returncode for ran in runs] == [0, 0], runs
+    return {name for name in KERNELS if not all(f"{name}: 0 wrong" in ran.stdout for ran in runs)}
+
+
+def test_the_numbers_are_right_however_lanes_drift_only_after_the_fix(tmp_path):
+    assert wrong_when_lanes_drift(write_tree(tmp_path, {"a.cu": REDUCTIONS})) == set(KERNELS)
+    port_tree(tmp_path)
+    assert wrong_when_lanes_drift(tmp_path) == set()
+
+
 @pytest.mark.parametrize("optimisation", ["-O2", "-G"])
 def test_the_races_are_gone_and_the_numbers_stay(tmp_path, gpu, optimisation):
     sanitizer = shutil.which("compute-sanitizer") or gpu.nvcc_path.with_name("compute-sanitizer")
