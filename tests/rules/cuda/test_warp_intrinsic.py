@@ -82,6 +82,7 @@ def mask_in(tmp_path, code):
         ("", f"switch (threadIdx.x) {{ case 0: {SHUFFLE} }}"),
         ("", f"auto f = [&] {{ {SHUFFLE} }}; if (threadIdx.x) f();"),
         ("", f"if (threadIdx.x)\n#ifdef A\nv = 0;\n#else\n{SHUFFLE}\n#endif\n"),
+        ("", f"if (threadIdx.x)\n#ifdef A\nv = 0;\n#endif\n{SHUFFLE}"),
         ("#define LANE (threadIdx.x & 31)", f"if (LANE < 16) {SHUFFLE}"),
         ("__device__ int *LIMIT;", f"if (LIMIT[threadIdx.x]) {SHUFFLE}"),
         ("", f"if (threadIdx.x / 16 == 0) {SHUFFLE}"),
@@ -129,6 +130,7 @@ def test_doubts_a_variable_that_lanes_may_change_apart(tmp_path, change):
         ("", f"for (int i = threadIdx.x; i < n; ++i) {{}} for (int i = 0; i < n; ++i) {SHUFFLE}", FULL),
         ("", f"for (int r = 0; r < n; ++r) {{ {SHUFFLE} if (threadIdx.x) continue; x[r] = v; }}", FULL),
         ("__device__ void use(int value);", f"use(n); if (min(n, 8) > blockIdx.x) {SHUFFLE}", FULL),
+        ("", f"while (n--)\n#ifdef A\nv = 0;\n#else\n{SHUFFLE}\n#endif\n", FULL),
         ("template <int size>", f"if (size >= 64 && n) {SHUFFLE}", FULL),
         ("", "v = n > 1 ? __shfl_down(v, 1) : 0;", FULL),
         ("", f"if (threadIdx.y < n) {SHUFFLE}", ROW),
@@ -155,6 +157,8 @@ def test_reports_ptx_under_a_predicate(tmp_path):
 @pytest.mark.parametrize(
     "code",
     [
+        kernel("\n#ifdef NET_WITH_HIP\nv = __shfl(v, 1);\n#endif\n"),
+        kernel("\n#if !defined(NET_HIPCC)\nv = 0;\n#else\nv = __shfl(v, 1);\n#endif\n"),
         kernel("\n#ifdef USE_ROCM\nv = __shfl(v, 1);\n#endif\n"),
         kernel("v = __shfl_down_sync(~0u, v, 1);"),
         kernel("\n#if __CUDA_ARCH__ < 700\nv = __shfl(v, 1);\n#endif\n"),

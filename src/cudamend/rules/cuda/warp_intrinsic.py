@@ -12,12 +12,13 @@ from cudamend.tree.c_source import Call, CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.lanes.convergence import Convergence
 from cudamend.tree.lanes.values import Spread
-from cudamend.tree.preprocessor import Span
+from cudamend.tree.preprocessor import Branch, Span
 
 _CODE = "cuda-warp-intrinsic"
 _PARTS = ("cuda/warp",)
 _INTRINSICS = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all")
 _BUILT_IN_TYPE = r"(?:(?:const|unsigned|int|long|float|double|u?int(?:32|64)_t)\b\s*)+&?\s*\w*"
+_HIP_SWITCH = r"[\s(]+(?!\w*(?:NO|WITHOUT|DISABLE)_)(?:\w*_)?(?:HIP|HIPCC|ROCM)(?:_\w*)?[\s)]*"
 _PTX = (
     r"(?P<predicate>@!?%?\w+\s+)?\b(?P<name>shfl|vote)(?![\w.]*\.sync\b)"
     r'(?P<rest>\.(?:up|down|bfly|idx|all|any|uni|ballot)\.[^;"]*)(?P<end>;?)'
@@ -91,8 +92,17 @@ def _calls(source: CSource, target: Target) -> Iterator[Call]:
 
 
 def _reaches_volta(source: CSource, offset: int, target: Target) -> bool:
+    if any(map(_is_for_hip, source.branches_around(offset))):
+        return False
     archs = (arch.number * 10 for arch in target.archs if arch.number >= 70)
     return target.cuda >= (9,) and any(is_compiled_for(source, offset, arch) for arch in archs)
+
+
+def _is_for_hip(branch: Branch) -> bool:
+    """Trees have switches of their own for it, such as `NET_WITH_HIP`."""
+    if branch.condition == "else":
+        return bool(re.fullmatch(rf"(?:ifndef|if\s*!\s*defined){_HIP_SWITCH}", branch.opening))
+    return bool(re.fullmatch(rf"(?:ifdef|(?:el)?if(?:\s*defined)?){_HIP_SWITCH}", branch.condition))
 
 
 def _is_forwarded(source: CSource, name: str) -> bool:

@@ -23,7 +23,7 @@ class Function:
         self.code = code = Code([*head, *expander.tokens(block.start, block.end)])
         self.expansions, self.unread = expander.expansions, expander.unread
         self.head = range(len(head))
-        self.body = Parser(code, self.unread, self._is_alternative).statement(len(head))
+        self.body = Parser(code, self.unread, self.branches_of).statement(len(head))
         lists = [index for index in code.outermost(self.head) if code[index] == "("]
         opening = next((index for index in lists if not _ATTRIBUTE.fullmatch(code.callee(index))), None)
         if opening is None:
@@ -43,7 +43,10 @@ class Function:
         return self._owners.get(index)
 
     def has_braces(self, statement: Statement | None) -> bool:
-        return statement is not None and self.code[statement.stretch.start] == "{"
+        return (
+            statement is not None
+            and self.code.closing.get(statement.stretch.start) == statement.stretch.stop - 1
+        )
 
     def is_template_parameter(self, name: str) -> bool:
         heads = [block.head for block in blocks_of(self.source).around(self.block.start)]
@@ -54,6 +57,3 @@ class Function:
         """The `#if` branches inside the function that decide whether a token is compiled."""
         around = self.source.branches_around(self.code.tokens[index].places[0].start)
         return {branch for branch in around if not branch.certain and branch.body.start > self.block.start}
-
-    def _is_alternative(self, index: int) -> bool:
-        return index < len(self.code.tokens) and not self.branches_of(index) <= self.branches_of(index - 1)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from cudamend.tree.lanes.code import Code
 from cudamend.tree.lanes.tokens import UnreadableError
+from cudamend.tree.preprocessor import Branch
 
 Form = Literal["block", "if", "loop", "switch", "unknown", "simple", "return", "break", "continue", "hidden"]
 """`unknown` is a statement under a macro that cannot be read, and `hidden` a macro that may jump."""
@@ -41,10 +42,10 @@ class Statement:
 
 class Parser:
     def __init__(
-        self, code: Code, unread: Mapping[str, set[str]], is_alternative: Callable[[int], bool]
+        self, code: Code, unread: Mapping[str, set[str]], branches_of: Callable[[int], set[Branch]]
     ) -> None:
-        """`is_alternative` tells whether an `#if` that is not settled begins just before a token."""
-        self._code, self._unread, self._is_alternative = code, unread, is_alternative
+        """`branches_of` gives the unsettled `#if` branches around a token."""
+        self._code, self._unread, self._branches_of = code, unread, branches_of
 
     def statement(self, start: int) -> Statement:
         code, word = self._code, self._code[start]
@@ -74,10 +75,19 @@ class Parser:
         return Statement("block", range(opening, inside.stop + 1), _NOTHING, children)
 
     def _body(self, start: int) -> Statement:
-        # The other branch of the `#if` would be taken for the statement that follows.
-        if self._is_alternative(start) or self._code[start] == "case" or self._code[start + 1] == ":":
+        """An `#if` may offer several statements, of which the compiler sees one."""
+        code, outer = self._code, self._branches_of(start - 1)
+        if code[start] in ("", "case") or code[start + 1] == ":":
             raise UnreadableError
-        return self.statement(start)
+        choices = [self.statement(start)]
+        while own := self._branches_of(choices[-1].stretch.start) - outer:
+            stop = choices[-1].stretch.stop
+            if all(branch.condition == "else" for branch in own):
+                return Statement("block", range(start, stop), _NOTHING, choices)
+            if code[stop] in ("", "}") or not self._branches_of(stop) - outer - own:
+                raise UnreadableError
+            choices.append(self.statement(stop))
+        return choices[0]
 
     def _controlled(self, start: int) -> Statement:
         code, word = self._code, self._code[start]
