@@ -1,5 +1,6 @@
 """The entry point: loads the one command that is asked for, and turns errors into messages."""
 
+import atexit
 import errno
 import gc
 import importlib
@@ -41,8 +42,9 @@ def cudamend() -> None:
 
 
 def main() -> NoReturn:
-    # A scan makes many small objects and few cycles, so frequent collections only cost time.
+    # A scan makes many small objects and few cycles, so frequent or final collections only cost time.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Source lines hold characters that a Windows code page or an ASCII locale cannot print.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -22,7 +22,7 @@ GENERATED_MODULE = re.compile(r"(?:.*/)?cudamend_\w+\.py")
 EXPORT_MARK = b"Exported by cudamend"
 """Near the top of an exported script, which is no part of the source even when it is kept there."""
 
-_DEFINED_NAME = re.compile(rb"define[ \t]+(\w+)")
+_DEFINED_NAME = re.compile(rb"#[ \t]*(?:cmake)?define[ \t]+(\w+)")
 _OPEN_FILES = 256
 _T = TypeVar("_T")
 
@@ -203,7 +203,7 @@ class SourceTree:
             return
         self.kinds[path] = kind
         words = words_in(data)
-        if b"define" in words:
+        if b"define" in words or b"cmakedefine" in words:
             words.update(b"#" + name for name in _DEFINED_NAME.findall(data))
         if b"<<<" in data or b"<< <" in data:
             words.add(b"<<<")

@@ -11,7 +11,8 @@ from cudamend.tree.declarations import declarations
 from cudamend.tree.files import Kind
 
 _TYPES = ("half", "__half")
-_VARIABLE = r"\b(?:__)?half\b(?:\s|const\b|[*&])+(\w+)"
+# A pattern that starts with plain text is searched many times faster than one that starts with \b.
+_VARIABLE = r"half(?:(?<!\whalf)|(?<=\b__half))\b(?:\s|const\b|[*&])+(\w+)"
 _OPERAND = r"\s*(?:const\s+)?(?:__)?half\b(?:\s|const\b|&)*\w*\s*"
 _OPERATOR = rf"\boperator\s*(?:[-+*/<>]=?|[=!]=)\s*\({_OPERAND},{_OPERAND}\)"
 

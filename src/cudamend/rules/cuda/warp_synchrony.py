@@ -19,6 +19,11 @@ from cudamend.tree.lanes.function import Function
 from cudamend.tree.lanes.tokens import Expansion, TreeMacro
 from cudamend.tree.lanes.values import Spread
 
+# Two powers of two, or a variable that is scaled.
+_DISTANCES = (
+    r"(?s)\b(?:1|2|4|8|16|32)[uU]?\b.*\b(?:2|4|8|16|32)[uU]?\b|\b2\b.*\b1\b"
+    r"|<<|>>|[/*]=|[/*]\s*2|(\b\w+)\s*\+=\s*\1\b"
+)
 _PARTED = {
     Spread.ROW: "the barriers hold the whole warp only if blockDim.x is a multiple of 32",
     Spread.ANY: "not all lanes are seen to get here, so the barriers hold those that come together",
@@ -38,7 +43,7 @@ class _Race:
 @rule("cuda-warp-synchrony", Kind.C, words=["__shared__", "volatile"])
 def find_steps_without_barrier(source: CSource, target: Target) -> Iterator[Hit]:
     newest = max(arch.number for arch in target.archs)
-    if newest < 70 or not re.search(r"threadIdx|device__|__global__", source.text):
+    if newest < 70 or not any(sign in source.text for sign in ("threadIdx", "device__", "__global__")):
         return
     races = [race for block in _candidates(source) for race in _races(source, block, newest)]
     while _hold_back_unsettled_macros(source, races):
@@ -58,14 +63,23 @@ def find_steps_without_barrier(source: CSource, target: Target) -> Iterator[Hit]
 
 
 def _candidates(source: CSource) -> Iterator[Block]:
-    """The functions that are worth parsing: they, or a macro in them, may compute a neighbour's slot."""
+    """The functions that are worth parsing: with their macros, they hold a subscript and a run of distances."""
     blocks = blocks_of(source)
     for block in blocks.all:
         if block.is_function and blocks.function_around(block.start) is block:
-            code = blocks.code[block.head_start : block.end]
-            names = set(re.findall(r"\b[A-Za-z_]\w*(?=\s*[(;])", code))
-            if re.search(r"\[[^][]*[-+^]|\bvolatile\b", code) or any(map(source.tree.macros_named, names)):
+            code = _with_macros(source, blocks.code[block.head_start : block.end])
+            if "[" in code and re.search(_DISTANCES, code):
                 yield block
+
+
+def _with_macros(source: CSource, code: str) -> str:
+    """`code`, followed by the bodies of the macros that it may use."""
+    texts, seen = [code], set()
+    for text in texts:
+        names = set(re.findall(r"[A-Za-z_]\w*(?=\s*[](;])", text)) - seen
+        seen |= names
+        texts += (macro.body for name in names for macro in source.tree.macros_named(name))
+    return " ".join(texts)
 
 
 def _races(source: CSource, block: Block, arch: int) -> Iterator[_Race]:

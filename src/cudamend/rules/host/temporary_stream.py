@@ -18,6 +18,9 @@ _CAST_TEMPORARY = re.compile(
 
 @rule("host-temporary-stream", Kind.C, words=["ostringstream", "stringstream"])
 def find_cast_temporaries(source: CSource, target: Target) -> Iterator[Hit]:
-    for cast in _CAST_TEMPORARY.finditer(source.code) if target.library("gcc") >= (11,) else ():
+    # A pattern that starts with plain text is searched many times faster, and spares the preprocessing.
+    if target.library("gcc") < (11,) or not re.search(rf"stringstream{_GAP}\({_GAP}\)", source.text):
+        return
+    for cast in _CAST_TEMPORARY.finditer(source.code):
         message = "writing to a temporary stream now gives an rvalue, which cannot be cast to a reference"
         yield Hit(cast.start(), message, edits=(Edit(cast.end(), cast.end(), ".flush()"),))

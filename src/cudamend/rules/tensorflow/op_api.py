@@ -18,7 +18,8 @@ _MOVED_HEADER = re.compile(
 
 @rule(_CODE, Kind.C, words=["OK"])
 def find_ok_status(source: CSource, target: Target) -> Iterator[Hit]:
-    uses = list(_OK.finditer(source.code)) if target.library("tensorflow") >= (2, 11) else []
+    is_gone = target.library("tensorflow") >= (2, 11) and source.tree.paths_with(["tensorflow"], Kind.C)
+    uses = list(_OK.finditer(source.code)) if is_gone else []
     if uses and _is_an_op(source):
         for use in uses:
             # Other libraries have a Status::OK() of their own, and still do.
