@@ -63,7 +63,7 @@ def find_steps_without_barrier(source: CSource, target: Target) -> Iterator[Hit]
 
 
 def _candidates(source: CSource) -> Iterator[Block]:
-    """The functions that are worth parsing: with their macros, they hold a subscript and a run of distances."""
+    """The functions worth parsing: with their macros, they hold a subscript and a run of distances."""
     blocks = blocks_of(source)
     for block in blocks.all:
         if block.is_function and blocks.function_around(block.start) is block:

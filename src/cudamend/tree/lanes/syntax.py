@@ -82,7 +82,7 @@ class Parser:
         choices = [self.statement(start)]
         while own := self._branches_of(choices[-1].stretch.start) - outer:
             stop = choices[-1].stretch.stop
-            if all(branch.condition == "else" for branch in own):
+            if len(choices) > 1 and all(branch.condition == "else" for branch in own):
                 return Statement("block", range(start, stop), _NOTHING, choices)
             if code[stop] in ("", "}") or not self._branches_of(stop) - outer - own:
                 raise UnreadableError
