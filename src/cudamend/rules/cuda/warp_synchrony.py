@@ -74,7 +74,8 @@ def _candidates(source: CSource) -> Iterator[Block]:
 
 def _with_macros(source: CSource, code: str) -> str:
     """`code`, followed by the bodies of the macros that it may use."""
-    texts, seen = [code], set()
+    texts = [code]
+    seen: set[str] = set()
     for text in texts:
         names = set(re.findall(r"[A-Za-z_]\w*(?=\s*[](;])", text)) - seen
         seen |= names
