@@ -5,11 +5,11 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src/cudamend"
 LAYERS = [
-    "errors", "versions", "storage", "locks", "keeper", "process",
+    "errors", "versions", "registry", "merging", "storage", "locks", "keeper", "process",
     "facts", "catalogue", "target", "settings", "compat",
-    "machine", "inputs", "tree", "patch", "rules", "toolchain", "porting", "explain", "builders", "built",
-    "verify", "doctor",
-    "build", "export", "api", "cli", "__init__", "__main__",
+    "machine", "inputs", "tree", "patch", "rules", "launch", "toolchain", "porting", "explain", "state",
+    "systems", "frameworks", "planning", "mends", "verify", "doctor", "job", "export",
+    "api", "cli", "__init__", "__main__",
 ]  # fmt: skip
 
 

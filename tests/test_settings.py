@@ -57,7 +57,6 @@ def test_an_empty_list_is_no_choice(tmp_path):
         ('cuda = "latest"', "cuda: 'latest' is not a CUDA version"),
         ('tf32 = "no"', "not true or false"),
         ("jobs = 0", "not a number of jobs"),
-        ('system = "bazel"', "not one of"),
         ('set = ["A B=1"]', "not NAME=VALUE"),
     ],
 )

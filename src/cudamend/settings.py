@@ -11,7 +11,6 @@ from cudamend.facts.gpus import Arch, parse_archs
 from cudamend.versions import Version, parse_version
 
 FILE_NAME = "cudamend.toml"
-SYSTEMS = ("make", "cmake", "setuptools", "script")
 BLAS_CHOICES = ("openblas", "mkl", "atlas")
 PLATFORMS = ("linux", "windows")
 
@@ -147,7 +146,7 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "torch": lambda value: parse_version(str(value), "PyTorch"),
     "cuda_home": lambda value: Path(str(value)).expanduser(),
     "arch": lambda value: parse_archs(",".join(_texts(value))) if value else (),
-    "system": _choice(SYSTEMS),
+    "system": lambda value: str(value).strip().lower(),
     "target": _texts,
     "set": _assignments,
     "blas": _choice(BLAS_CHOICES),

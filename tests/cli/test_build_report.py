@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
-from cudamend.build.outcome import Outcome
 from cudamend.cli import build_report
+from cudamend.job.outcome import Outcome
 from cudamend.settings import Settings
 from support.building import PLANNED
 from support.porting import write_tree
@@ -21,4 +21,7 @@ def test_the_trees_own_products_come_before_those_of_fetched_dependencies(tmp_pa
 
 def test_a_wheel_is_what_to_install(tmp_path):
     text = report(tmp_path, "build/tool", "dist/m-1-cp311.whl")
-    assert f"pip install --no-deps {tmp_path}/dist/m-1-cp311.whl" in text and "Run it" not in text
+    assert (
+        f"pip install --force-reinstall --no-deps {tmp_path}/dist/m-1-cp311.whl" in text
+        and "Run it" not in text
+    )

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from cudamend.build import network
 from cudamend.errors import CudamendError
+from cudamend.job import network
 from cudamend.tree.downloads import Download
 from support.building import build, builders_of, cudamend, plan_of
 from support.porting import write_tree
@@ -134,7 +134,7 @@ def test_a_folder_is_patched_in_a_copy(tmp_path, fetching, name):
     copies = write_tree(tmp_path / "dl", {f"{name}/answer.h": HEADER, "answers/answer.h": ""})
     [builder] = builders_of(tmp_path / "tree", fetching, downloads=copies)
     step = plan_of(builder).steps[0]
-    assert not builder.needs().downloads and run(*step.arguments, cwd=step.folder).returncode == 0
+    assert not builder.guess().downloads and run(*step.arguments, cwd=step.folder).returncode == 0
     [patched] = (tmp_path / "tree/.cudamend/downloads").glob("*/answer.h")
     assert "42" in patched.read_text() and (copies / name / "answer.h").read_bytes() == HEADER
 
@@ -147,24 +147,24 @@ def test_an_archive_with_another_checksum_is_refused(tmp_path, fetching):
 def test_a_clone_stands_in_for_a_git_download(tmp_path, fetching, dead_server):
     run("git", "init", "-q", "dl/kernels", cwd=tmp_path)
     [builder] = builders_of(tmp_path / "tree", fetching, downloads=tmp_path / "dl", set={"use_dnnl": "1"})
-    assert [one.name for one in builder.needs().downloads] == ["answer"]
+    assert [one.name for one in builder.guess().downloads] == ["answer"]
     environment = plan_of(builder).steps[-1].environment
     assert run("git", "clone", f"{dead_server}/kernels.git", cwd=tmp_path, **environment).returncode == 0
 
 
 def test_what_is_already_there_is_no_download(tmp_path, fetching):
     assert (
-        not builders_of(tmp_path, fetching, set={"FETCHCONTENT_SOURCE_DIR_ANSWER": "/a"})[0].needs().downloads
+        not builders_of(tmp_path, fetching, set={"FETCHCONTENT_SOURCE_DIR_ANSWER": "/a"})[0].guess().downloads
     )
-    assert not builders_of(tmp_path, {"build/Linux/Release/_deps/answer-src/a": ""})[0].needs().downloads
+    assert not builders_of(tmp_path, {"build/Linux/Release/_deps/answer-src/a": ""})[0].guess().downloads
 
 
 def test_submodules(tmp_path, dead_server):
     files = old_release() | {".gitmodules": f'[submodule "z"]\n\tpath = cmake/z\n\turl = {dead_server}/z\n'}
     files["cmake/CMakeLists.txt"] += "add_subdirectory(z/build)\n"
     with pytest.raises(CudamendError, match="cmake/z: http"):
-        builders_of(tmp_path, files)[0].needs()
+        builders_of(tmp_path, files)[0].guess()
     for more, syncs in (({".git/HEAD": ""}, True), ({"cmake/z/README": ""}, False)):
         [builder] = builders_of(tmp_path, more)
-        assert bool(builder.needs().downloads) == syncs
+        assert bool(builder.guess().downloads) == syncs
         assert ("--skip_submodule_sync" in plan_of(builder).steps[0].arguments) != syncs

@@ -1,4 +1,4 @@
-from cudamend.built import state
+from cudamend import state
 from support.porting import write_tree
 
 FIRST_RELEASE = """{"format": 1, "artifacts": ["app"], "cudnn": true,
@@ -10,7 +10,7 @@ FIRST_RELEASE = """{"format": 1, "artifacts": ["app"], "cudnn": true,
 def test_the_build_record_of_the_first_release_opens_whole(tmp_path):
     write_tree(tmp_path, {".cudamend/build.json": FIRST_RELEASE})
     lessons = state.Lessons(("lmdb",), 17, 12, True, ("zoo",), all_cuda=True)
-    assert state.load(tmp_path) == state.State(["app"], True, {"cuda": "13.0"}, "ab", lessons)
+    assert state.load(tmp_path) == state.State(["app"], True, {"cuda": "13.0"}, lessons)
 
 
 def test_every_lesson_survives_saving(tmp_path):

@@ -1,5 +1,5 @@
 from cudamend import api
-from cudamend.build.unmet import with_unmet_need, without_own_advice
+from cudamend.job.unmet import with_unmet_need, without_own_advice
 from support.porting import write_tree
 from support.toolkits import run
 

@@ -7,16 +7,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from cudamend.builders import setuptools
-from cudamend.builders.builder import Job
-from cudamend.builders.detect import detect
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import Arch
+from cudamend.frameworks import torch
 from cudamend.machine.interpreter import find_interpreter
+from cudamend.machine.survey import Machine
+from cudamend.planning.planner import Planner
 from cudamend.settings import Settings
-from cudamend.target import Target
+from cudamend.state import Lessons
+from cudamend.toolchain.provision import Provision
 from cudamend.toolchain.toolchain import Toolchain
-from cudamend.tree.index import SourceTree
+from support.building import builders_of, project_of
 from support.porting import write_tree
 
 SETUP = """
@@ -24,7 +25,6 @@ SETUP = """
     setup(name="ops", ext_modules=[CUDAExtension("ops._C", ["k.cu"])])
 """
 TREE = {"setup.py": SETUP, "k.cu": "", "ops/__init__.py": ""}
-FFI = "from torch.utils.ffi import create_extension\n"
 PACKAGES = ("setuptools-80.0", "pip-25.0", "numpy-1.26.4")
 
 
@@ -48,15 +48,15 @@ def python(tmp_path_factory):
     return environment(tmp_path_factory.mktemp("my env"), files=wheels)
 
 
-def builders(root, files, command=(), **settings):
-    return detect(SourceTree(write_tree(root / "tree", files), Target()), Settings(**settings), command)
+def needs(root, files, command=(), **settings):
+    return project_of(root / "tree", files, command, **settings).needs
 
 
-def plan(root, files, **settings):
-    [builder] = builders(root, files, **settings)
+def plan(root, files, command=(), **settings):
     view = root / "view"
     toolchain = Toolchain(view, (13, 0), None, (13,), (Arch(75), Arch(86)), view, None, False, {}, {}, None)
-    return builder.plan(Job(toolchain, 3))
+    planner = Planner(write_tree(root / "tree", files), Settings(**settings), command, Machine())
+    return planner.plan(Lessons(), lambda *_: Provision(toolchain, None, None), 3)
 
 
 @pytest.mark.parametrize(
@@ -68,34 +68,23 @@ def plan(root, files, **settings):
         ({"setup.py": SETUP, "third_party/apex/setup.py": SETUP}, [""]),
         ({"third_party/points/setup.py": SETUP}, ["third_party/points"]),
         ({"ops/setup_conv.py": SETUP, "ops/setup_pool.py": SETUP}, ["ops"]),
-        ({"old/build.py": FFI, "old/make.sh": "nvcc -c k.cu\n", "new/setup.py": SETUP}, ["new"]),
     ],
 )
 def test_finds_each_extension(tmp_path, files, folders):
-    found = builders(tmp_path, files)
+    found = builders_of(tmp_path, files)
     assert [(one.system, one.folder) for one in found] == [("setuptools", folder) for folder in folders]
 
 
-def test_refuses_a_tree_that_only_ffi_builds(tmp_path):
-    with pytest.raises(CudamendError, match=r"lib/build\.py builds with torch\.utils\.ffi") as error:
-        builders(tmp_path, {"lib/build.py": FFI, "make.sh": "nvcc -c k.cu\npython lib/build.py\n"})
-    assert "CUDAExtension" in error.value.hint
-
-
 def test_needs_follow_pytorch_and_spare_what_its_wheels_hold(tmp_path, python):
-    [builder] = builders(
-        tmp_path, {**TREE, "k.cu": "#include <curand.h>\n#include <cublas_v2.h>\n"}, python=python
-    )
-    needs = builder.needs()
-    assert (needs.torch, needs.standard, needs.libraries) == ((2, 14, 1), 20, {"cusolver", "curand"})
-    assert needs.library_versions["numpy"] == (1, 26, 4)
-    assert needs.library_versions["python"] == sys.version_info[:2]
+    found = needs(tmp_path, {**TREE, "k.cu": "#include <curand.h>\n#include <cublas_v2.h>\n"}, python=python)
+    assert (found.torch, found.standard, found.libraries) == ((2, 14, 1), 20, {"cusolver", "curand"})
+    assert found.library_versions["numpy"] == (1, 26, 4)
+    assert found.library_versions["python"] == sys.version_info[:2]
 
 
 def test_a_library_that_the_script_links_comes_from_the_toolkit(tmp_path, python):
     script = SETUP.replace('["k.cu"]', '["k.cu"], libraries=["cublas"]')
-    [builder] = builders(tmp_path, {"setup.py": script}, python=python)
-    assert "cublas" in builder.needs().libraries
+    assert "cublas" in needs(tmp_path, {"setup.py": script}, python=python).libraries
 
 
 @pytest.mark.parametrize(
@@ -104,9 +93,8 @@ def test_a_library_that_the_script_links_comes_from_the_toolkit(tmp_path, python
 )
 def test_prefers_the_same_minor_but_downloads_none_for_it(tmp_path, python, monkeypatch, installed, bound):
     toolkits = [SimpleNamespace(version=version, nvcc=Path("nvcc")) for version in installed]
-    monkeypatch.setattr(setuptools, "find_toolkits", lambda: toolkits)
-    [builder] = builders(tmp_path, TREE, python=python)
-    assert builder.needs().cuda == (bound, "PyTorch 2.14.1")
+    monkeypatch.setattr(torch, "find_toolkits", lambda: toolkits)
+    assert needs(tmp_path, TREE, python=python).cuda == (bound, "PyTorch 2.14.1")
 
 
 @pytest.mark.parametrize(
@@ -137,7 +125,7 @@ def test_builds_what_the_tree_expects(tmp_path, python, files, target, arguments
 
 def test_the_users_command_gets_the_same_toolchain(tmp_path, python):
     command = [str(python), "setup.py", "install", "--cuda_ext"]
-    assert builders(tmp_path, TREE, command)[0].needs().standard == 20
+    assert needs(tmp_path, TREE, command).standard == 20
     [step] = plan(tmp_path, TREE, command=command).steps
     assert (step.arguments, step.environment["FORCE_CUDA"]) == (command, "1")
     assert step.environment["PATH"].split(":")[:2] == [str(tmp_path / "view/bin"), str(python.parent)]
@@ -145,11 +133,12 @@ def test_the_users_command_gets_the_same_toolchain(tmp_path, python):
 
 def test_environment_forces_cuda_on_and_yields_to_the_user(tmp_path, python):
     script = SETUP + "    os.getenv('APP_WITH_OPS'), os.environ.get('USE_CUDA'), os.getenv('WITH_TRT')\n"
-    [step] = plan(tmp_path, {"setup.py": script}, python=python, set={"USE_CUDA": "0"}).steps
+    planned = plan(tmp_path, {"setup.py": script}, python=python, set={"USE_CUDA": "0"})
+    [step] = planned.steps
     expected = {"FORCE_CUDA": "1", "APP_WITH_OPS": "1", "USE_CUDA": "0", "MAX_JOBS": "3"}
     assert step.environment.items() >= {**expected, "TORCH_CUDA_ARCH_LIST": "7.5;8.6+PTX"}.items()
     assert "WITH_TRT" not in step.environment
-    assert "nvidia/cu13/lib'" in step.environment["LDFLAGS"]
+    assert planned.policy.link_flags[-1].endswith("nvidia/cu13/lib")
 
 
 @pytest.mark.parametrize(
@@ -165,9 +154,8 @@ def test_environment_forces_cuda_on_and_yields_to_the_user(tmp_path, python):
     ],
 )
 def test_says_what_does_not_fit(tmp_path, installed, settings, message):
-    [builder] = builders(tmp_path, TREE, python=environment(tmp_path / "env", **installed), **settings)
     with pytest.raises(CudamendError, match=message):
-        builder.needs()
+        needs(tmp_path, TREE, python=environment(tmp_path / "env", **installed), **settings)
 
 
 def test_takes_the_first_interpreter_that_has_pytorch(tmp_path, python, monkeypatch):

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cudamend import api
-from cudamend.built import state
+from cudamend import api, state
 from cudamend.settings import load_settings
 from cudamend.toolchain import record
 from support.building import CUDAMEND, build, environment

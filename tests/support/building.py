@@ -4,13 +4,15 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cudamend.builders.builder import Builder, Job, Plan
-from cudamend.builders.detect import detect
 from cudamend.facts.gpus import Arch
+from cudamend.planning.project import Project, read_project
 from cudamend.settings import Settings
+from cudamend.systems.choose import choose
+from cudamend.systems.system import Builder, Job, Procedure
 from cudamend.target import Target
 from cudamend.toolchain.toolchain import Toolchain
 from cudamend.tree.index import SourceTree
@@ -53,9 +55,13 @@ def build(root: Path, files: Files | None = None, *flags: str, **variables: str)
     return {**json.loads(done.stdout), "status": done.returncode, "said": said}
 
 
+def project_of(root: Path, files: Files, command: Sequence[str] = (), **settings: object) -> Project:
+    return read_project(SourceTree(write_tree(root, files), Target()), Settings(**settings), command)
+
+
 def builders_of(root: Path, files: Files, **settings: object) -> list[Builder]:
-    return detect(SourceTree(write_tree(root, files), Target()), Settings(**settings))
+    return choose(SourceTree(write_tree(root, files), Target()), Settings(**settings))
 
 
-def plan_of(builder: Builder, **toolchain: object) -> Plan:
-    return builder.plan(Job(replace(PLANNED, **toolchain), 2))
+def plan_of(builder: Builder, **toolchain: object) -> Procedure:
+    return builder.steps(Job(replace(PLANNED, **toolchain), 2))

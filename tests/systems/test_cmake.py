@@ -39,10 +39,10 @@ def test_turns_cuda_and_cudnn_on(tmp_path):
 
 
 def test_needs_follow_the_options(tmp_path):
-    needs = builders_of(tmp_path, TREE)[0].needs()
+    needs = builders_of(tmp_path, TREE)[0].guess()
     assert needs.libraries == {"openblas", "cudnn", "curand", "cufft", "glog"}
     assert needs.tools["cmake"] == (3, 28)
-    assert "mpi" in builders_of(tmp_path, {}, set={"WITH_MPI": "ON"})[0].needs().libraries
+    assert "mpi" in builders_of(tmp_path, {}, set={"WITH_MPI": "ON"})[0].guess().libraries
 
 
 def test_a_build_folder_of_another_toolchain_is_set_up_afresh(tmp_path):

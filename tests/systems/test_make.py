@@ -38,7 +38,7 @@ def test_writes_the_settings_file_from_its_template(tmp_path):
         "site.config": b"WITH_CUDNN := 1\n# CPU_ONLY := 1\nCUDA_DIR := /view\nBLAS := open\n"
     }
     assert plan.steps[0].arguments == ["make", "-j2"]
-    assert builder.needs().libraries == {"cublas", "cudnn", "openblas", "opencv"}
+    assert builder.guess().libraries == {"cublas", "cudnn", "openblas", "opencv"}
 
 
 def test_a_template_saved_on_windows_gives_the_same_file(tmp_path):
@@ -72,13 +72,13 @@ def test_takes_the_general_template_or_else_the_newest(tmp_path, names, taken):
 
 def test_switches_and_blas_reach_the_needs(tmp_path):
     [builder] = builders_of(tmp_path, TREE, blas="mkl", set={"WITH_NCCL": "1"})
-    assert {"mkl", "nccl"} <= builder.needs().libraries and "openblas" not in builder.needs().libraries
+    assert {"mkl", "nccl"} <= builder.guess().libraries and "openblas" not in builder.guess().libraries
 
 
 def test_a_users_settings_file_keeps_their_choices(tmp_path):
     theirs = "WITH_CUDNN := 0\nBLAS := mkl \nCUDA_DIR := /usr/local/cuda-8.0\n"
     [builder] = builders_of(tmp_path, {**TREE, "site.config": theirs})
-    plan, needs = plan_of(builder), builder.needs()
+    plan, needs = plan_of(builder), builder.guess()
     assert not plan.files and "CUDA_DIR=/view" in plan.steps[0].arguments
     assert "WITH_CUDNN=1" not in plan.steps[0].arguments
     assert not needs.cudnn and "mkl" in needs.libraries
@@ -86,7 +86,7 @@ def test_a_users_settings_file_keeps_their_choices(tmp_path):
 
 def test_set_can_switch_cudnn_off(tmp_path):
     [builder] = builders_of(tmp_path, TREE, set={"WITH_CUDNN": "0"})
-    assert "cudnn" not in builder.needs().libraries
+    assert "cudnn" not in builder.guess().libraries
     assert "WITH_CUDNN stays 0, as you set it" in plan_of(builder).notes
 
 
@@ -131,8 +131,8 @@ def test_mpi_is_needed_only_when_switched_on(tmp_path):
     makefile = (
         "USE_MPI ?= 0\nifeq ($(USE_MPI),1)\nall: far\nendif\nall:\n\tnvcc a.cu\nfar:\n\tmpicxx far.cpp\n"
     )
-    assert builders_of(tmp_path, {"Makefile": makefile})[0].needs().libraries == set()
-    assert builders_of(tmp_path, {}, set={"USE_MPI": "1"})[0].needs().libraries == {"mpi"}
+    assert builders_of(tmp_path, {"Makefile": makefile})[0].guess().libraries == set()
+    assert builders_of(tmp_path, {}, set={"USE_MPI": "1"})[0].guess().libraries == {"mpi"}
 
 
 def test_a_value_stays_text(tmp_path):
@@ -146,4 +146,4 @@ def test_a_python_binding_is_an_optional_goal_on_python_3(tmp_path):
     python = Python(Path("/py/bin/python"), (3, 11), Path("/py/include"), None, None, None)
     step = plan_of(builder, python=python).steps[-1]
     assert step.optional and step.arguments[2:] == ["PYLIBS=boost_python python3.11", "py"]
-    assert "boost-python" not in builders_of(tmp_path, {}, target=("all",))[0].needs().libraries
+    assert "boost-python" not in builders_of(tmp_path, {}, target=("all",))[0].guess().libraries

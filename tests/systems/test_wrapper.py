@@ -4,16 +4,16 @@ import os
 import runpy
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from cudamend.builders.builder import Job
-from cudamend.builders.detect import detect
-from cudamend.builders.windows import detect_windows
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import Arch
+from cudamend.machine.survey import Machine
 from cudamend.settings import Settings
+from cudamend.systems.choose import choose
+from cudamend.systems.system import Job
+from cudamend.systems.windows import choose_for_windows
 from cudamend.target import Target
 from cudamend.toolchain import compatibility
 from cudamend.toolchain.request import Request, Span
@@ -29,13 +29,13 @@ def parsed(root, builder, skip=2, **toolchain):
 
 
 def typed(root, files, *command):
-    [builder] = detect(SourceTree(write_tree(root, files), Target()), Settings(), command)
+    [builder] = choose(SourceTree(write_tree(root, files), Target()), Settings(), command)
     return builder
 
 
 def test_cuda_is_the_default(tmp_path):
     [builder] = builders_of(tmp_path, new_release(minimum="3.28"))
-    args, needs = parsed(tmp_path, builder), builder.needs()
+    args, needs = parsed(tmp_path, builder), builder.guess()
     assert plan_of(builder).steps[0].arguments[:2] == ["bash", "build.sh"]
     assert (args.use_cuda, args.cuda_home, args.cudnn_home) == (True, "/view", "/view")
     assert (args.config, args.parallel, args.build_wheel) == (["Release"], 2, False)
@@ -49,20 +49,20 @@ def test_cuda_is_the_default(tmp_path):
 @pytest.mark.parametrize("switch", ["use_cuda", "USE-CUDA", "--use_cuda", "net_USE_CUDA"])
 def test_the_cpu_variant(tmp_path, switch):
     [builder] = builders_of(tmp_path, new_release(), set={switch: "OFF"})
-    args, needs = parsed(tmp_path, builder), builder.needs()
+    args, needs = parsed(tmp_path, builder), builder.guess()
     assert (args.use_cuda, args.cuda_home, needs.gpu, needs.libraries) == (False, None, False, frozenset())
     assert not any("CUDA" in one for one in args.cmake_extra_defines)
 
 
 def test_onednn_gets_opencl_only_when_asked(tmp_path):
     [plain] = builders_of(tmp_path, new_release(), set={"use_dnnl": "1", "use_cuda": "0"})
-    assert parsed(tmp_path, plain).use_dnnl and not plain.needs().libraries
+    assert parsed(tmp_path, plain).use_dnnl and not plain.guess().libraries
     [builder] = builders_of(tmp_path, {}, set={"dnnl_gpu_runtime": "ocl"})
     args = parsed(tmp_path, builder, library_roots={"opencl": Path("/cl")})
     assert (args.use_dnnl, args.dnnl_gpu_runtime, args.dnnl_opencl_root) == (True, "ocl", "/cl")
-    assert "opencl" in builder.needs().libraries
+    assert "opencl" in builder.guess().libraries
     [own] = builders_of(tmp_path, {}, set={"dnnl_gpu_runtime": "ocl", "dnnl_opencl_root": "/my sdk"})
-    assert parsed(tmp_path, own).dnnl_opencl_root == "/my sdk" and "opencl" not in own.needs().libraries
+    assert parsed(tmp_path, own).dnnl_opencl_root == "/my sdk" and "opencl" not in own.guess().libraries
 
 
 def test_a_wheel_is_for_the_named_python(tmp_path):
@@ -129,8 +129,8 @@ def test_refusals_say_what_to_do(tmp_path, settings, hint):
 def test_a_typed_command_runs_as_it_stands(tmp_path):
     command = ("./build.sh", "--use_cuda", "--config=Debug", "--a_forks_flag")
     builder = typed(tmp_path, new_release(), *command)
-    assert plan_of(builder).steps[0].arguments == list(command) and builder.needs().span.newest_cuda == 12
-    assert not typed(tmp_path, {}, "bash", "build.sh", "--use_dnnl").needs().gpu
+    assert plan_of(builder).steps[0].arguments == list(command) and builder.guess().span.newest_cuda == 12
+    assert not typed(tmp_path, {}, "bash", "build.sh", "--use_dnnl").guess().gpu
     with pytest.raises(CudamendError, match="no flag --use_mkldnn") as refusal:
         typed(tmp_path, {}, "./build.sh", "--use_mkldnn")
     assert "--use_dnnl" in refusal.value.hint
@@ -159,7 +159,7 @@ def test_a_typed_command_runs_as_it_stands(tmp_path):
     ],
 )
 def test_releases_come_from_the_trees_own_tests(tmp_path, files, settings, span):
-    assert builders_of(tmp_path, files, **settings)[0].needs().span == span
+    assert builders_of(tmp_path, files, **settings)[0].guess().span == span
 
 
 @pytest.mark.parametrize(("folder", "ending"), [("my net", "\n"), ("net", "\r\n")])
@@ -170,7 +170,7 @@ def test_a_script_that_cannot_work_is_passed_by(tmp_path, folder, ending):
 
 
 def test_windows_takes_the_batch_file(tmp_path):
-    [builder] = detect_windows(SourceTree(write_tree(tmp_path, new_release()), Target()), Settings())
+    [builder] = choose_for_windows(SourceTree(write_tree(tmp_path, new_release()), Target()), Settings())
     args = parsed(tmp_path, builder, skip=1)
     assert plan_of(builder).steps[0].arguments[0] == ".\\build.bat"
     assert (args.use_cuda, args.allow_running_as_root, args.build_dir) == (True, False, "build/Windows")
@@ -178,7 +178,7 @@ def test_windows_takes_the_batch_file(tmp_path):
 
 def test_an_exported_command_names_nothing_of_this_machine(tmp_path):
     [builder] = builders_of(tmp_path, new_release())
-    arguments = builder.plan(Job(PLANNED, 2, exported=True)).steps[0].arguments
+    arguments = builder.steps(Job(PLANNED, 2, exported=True)).steps[0].arguments
     assert (
         arguments[arguments.index("--cmake_path") + 1] == "cmake" and "--allow_running_as_root" in arguments
     )
@@ -194,11 +194,11 @@ def test_reading_runs_nothing(tmp_path):
     files = new_release()
     trap = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
     [builder] = builders_of(tmp_path, {**files, "tools/options.py": trap + files["tools/options.py"]})
-    assert builder.needs().gpu and plan_of(builder).steps and not (tmp_path / "ran").exists()
+    assert builder.guess().gpu and plan_of(builder).steps and not (tmp_path / "ran").exists()
 
 
 def test_a_span_rules_toolchains_out():
-    machine = SimpleNamespace(driver=None, gpus=())
+    machine = Machine()
     request = Request((Arch(90),), ("cudnn",), span=Span((12, 2), 12, 8))
     assert "--cuda 13" in compatibility.cuda_objection((13, 0), request, machine)
     assert "below 12.2" in compatibility.cuda_objection((12, 1), request, machine)

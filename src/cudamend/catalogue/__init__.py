@@ -20,6 +20,8 @@ class Problem:
     """What `cudamend fix` changes, how safe that is, and what it leaves alone."""
     example: str = ""
     """A diff of a typical fix."""
+    silent: bool = False
+    """The code compiles as it is, and computes something else."""
 
 
 def codes() -> list[str]:
@@ -30,5 +32,6 @@ def codes() -> list[str]:
 def problem(code: str) -> Problem:
     fields = tomllib.loads((_PAGES / f"{code}.toml").read_text(encoding="utf-8"))
     example = fields.pop("example", "").strip("\n")
+    silent = fields.pop("silent", False)
     prose = {name: " ".join(text.split()) for name, text in fields.items()}
-    return Problem(code=code, example=example, **prose)
+    return Problem(code=code, example=example, silent=silent, **prose)

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from cudamend.build.pipeline import Build
 from cudamend.cli import build_export, build_report
 from cudamend.cli.options import TakesCommand, format_option, target_options, tree_argument
 from cudamend.cli.output import plain, print_json
 from cudamend.cli.progress import Progress
+from cudamend.job.loop import Build
 from cudamend.settings import load_settings
 
 
@@ -15,7 +15,7 @@ from cudamend.settings import load_settings
 @click.option("--yes", "-y", is_flag=True, help="Install what is missing without asking.")
 @click.option("--dry-run", is_flag=True, help="Print the plan. Nothing is installed, written or run.")
 @target_options
-@click.option("--system", metavar="NAME", help="make, cmake, setuptools or script.")
+@click.option("--system", metavar="NAME", help="make, cmake, setuptools, autotools, meson, scons or script.")
 @click.option("--target", metavar="GOAL", multiple=True, help="Build this goal; may be repeated.")
 @click.option(
     "--set", metavar="NAME=VALUE", multiple=True, help="Set a variable of the build; may be repeated."
@@ -54,7 +54,7 @@ def command(
         build = Build(tree, settings, user_command, progress)
         outcome = build.plan() if dry_run else build.run()
     if output_format == "json":
-        print_json(build_report.as_json(outcome) | (scripted.details if scripted else {}))
+        print_json(build_report.as_json(outcome, tree) | (scripted.details if scripted else {}))
     else:
         click.echo(build_report.as_text(outcome, tree, settings))
         if scripted and scripted.written:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cudamend.build.outcome import Outcome
-from cudamend.build.pipeline import Build
 from cudamend.cli.progress import Progress, say
 from cudamend.errors import CudamendError
 from cudamend.export import files, on_windows
 from cudamend.export.destination import THIS_PLATFORM, find_destination, is_elsewhere
-from cudamend.export.planning import Planned, Planner
+from cudamend.export.planning import Planned, plan_script
 from cudamend.export.summary import as_outcome
+from cudamend.job.loop import Build
+from cudamend.job.outcome import Outcome
 from cudamend.settings import Settings
 from cudamend.versions import dotted
 
@@ -49,7 +49,7 @@ def build(
     # The build comes first, so that the script has the versions that worked and what failures taught.
     built = Build(root, settings, command, progress).run() if runs_here and THIS_PLATFORM == "linux" else None
     destination = find_destination(scripted)
-    planned = Planner(root, scripted, command, destination).plan(packaged=bool(kind and kind.is_packaged))
+    planned = plan_script(root, scripted, command, destination, packaged=bool(kind and kind.is_packaged))
     outcome = built or as_outcome(planned, root)
     if not built:
         _announce(planned, progress)

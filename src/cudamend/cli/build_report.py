@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cudamend import catalogue
-from cudamend.build.outcome import Outcome
 from cudamend.cli import diagnoses, findings
 from cudamend.cli.output import counted, plain, styled
+from cudamend.job.outcome import Failure, Outcome
 from cudamend.machine.interpreter import read_interpreter
 from cudamend.settings import Settings
 from cudamend.toolchain.choice import apt_line
@@ -17,10 +17,12 @@ from cudamend.versions import dotted
 _MOST_LISTED = 12
 
 
-def as_json(outcome: Outcome) -> dict[str, object]:
+def as_json(outcome: Outcome, root: Path) -> dict[str, object]:
     toolchain, prefix = outcome.provision.toolchain, outcome.provision.prefix
     required = [failure for failure in outcome.failures if not failure.step.optional]
-    found = [diagnoses.as_json(one) for failure in required for one in failure.explanation.diagnoses]
+    found = [
+        diagnoses.as_json(one) for failure in _distinct(required) for one in failure.explanation.diagnoses
+    ]
     for check in (check for check in outcome.checks if check.status == "failed"):
         entry = catalogue.problem(check.code)
         found.append(
@@ -52,11 +54,30 @@ def as_json(outcome: Outcome) -> dict[str, object]:
         "artifacts": outcome.artifacts,
         "diagnoses": found,
         "failed_steps": [
-            {"title": one.step.title, "optional": one.step.optional} for one in outcome.failures
+            {"title": title, "optional": optional}
+            for title, optional, _ in dict.fromkeys(map(_step_of, outcome.failures))
         ],
         "first_error": next((error.text for error in errors if error), None),
         "log": outcome.log and str(outcome.log),
+        "python": outcome.python and str(outcome.python),
+        "imports": [{"module": result.module, "ok": not result.output} for result in outcome.imports],
+        "next": [arguments for _, arguments in _next_commands(outcome, root)]
+        if outcome.ok and outcome.log
+        else [],
     }
+
+
+def _step_of(failure: Failure) -> tuple[str, bool, Path]:
+    return failure.step.title, failure.step.optional, failure.step.folder
+
+
+def _distinct(failures: Sequence[Failure]) -> list[Failure]:
+    """The first failure of each cause in each step."""
+    by_cause: dict[object, Failure] = {}
+    for failure in failures:
+        cause = [found.code for found in failure.explanation.diagnoses[:1]]
+        by_cause.setdefault((_step_of(failure), *cause), failure)
+    return list(by_cause.values())
 
 
 def as_text(outcome: Outcome, root: Path, settings: Settings) -> str:
@@ -96,7 +117,7 @@ def _plan(outcome: Outcome, root: Path) -> Iterator[str]:
 
 
 def _ending(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
-    for failure in outcome.failures:
+    for failure in _distinct(outcome.failures):
         where = os.path.relpath(failure.step.folder, root)
         title = failure.step.title + ("" if where == "." else f" in {where}")
         heading = f"The optional step `{title}` failed." if failure.step.optional else f"`{title}` failed."
@@ -105,10 +126,7 @@ def _ending(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
         heading = styled("The result is not what was meant:", "red", bold=True)
         yield f"\n{heading} {plain(check.detail)} [{check.code}]"
         yield f"  {catalogue.problem(check.code).remedy}"
-    in_parts = len({step.folder for step in outcome.steps}) > 1 or any(
-        one.keeps_going for one in outcome.steps
-    )
-    if outcome.artifacts and (outcome.ok or in_parts):
+    if outcome.artifacts and (outcome.ok or outcome.failures):
         yield f"\n{styled('Built', 'green', bold=True)} {counted(len(outcome.artifacts), 'file')}:"
         yield from _listed(sorted(outcome.artifacts, key=_is_fetched))
     if outcome.ok and outcome.provision.toolchain.msvc:
@@ -119,23 +137,35 @@ def _ending(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
         yield f"\nThe full log is {_shown(outcome.log or root)}"
 
 
-def _next_steps(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
+def _next_commands(outcome: Outcome, root: Path) -> Iterator[tuple[str, list[str]]]:
     own = [root / path for path in outcome.artifacts if not _is_fetched(path)]
     programs = [path for path in own if ".so" not in path.name and os.access(path, os.X_OK)]
-    wheels = [path for path in own if path.suffix == ".whl"]
-    yield ""
+    wheels = [_near(path) for path in own if path.suffix == ".whl"]
     if wheels:
-        yield f"Install it: pip install --no-deps {' '.join(map(_shown, wheels))}"
+        # pip would keep an earlier build of the same version.
+        yield "Install it", ["pip", "install", "--force-reinstall", "--no-deps", *wheels]
     elif programs:
-        program = min(programs, key=lambda path: ("test" in str(path.relative_to(root)), len(path.name)))
-        shown = _shown(program)
-        yield f"Run it:     {shown if '/' in shown else './' + shown}"
-    if outcome.provision.toolchain.python or not (programs or wheels):
-        command = "python" if outcome.provision.toolchain.python else "COMMAND"
-        yield f"Use it:     cudamend run --tree {_shown(root)} -- {command}"
+        program = _near(
+            min(programs, key=lambda path: ("test" in str(path.relative_to(root)), len(path.name)))
+        )
+        yield "Run it", [program if "/" in program else f"./{program}"]
+    has_python = outcome.provision.toolchain.python or outcome.python
+    if has_python or not (programs or wheels):
+        yield (
+            "Use it",
+            ["cudamend", "run", "--tree", _near(root), "--", "python" if has_python else "COMMAND"],
+        )
+    yield "Check it", ["cudamend", "verify", _near(root)]
+
+
+def _next_steps(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
+    *using, checking = (
+        f"{label + ':':<11} {plain(shlex.join(words))}" for label, words in _next_commands(outcome, root)
+    )
+    yield from ("", *using)
     if lacking := _lacking_for_binding(outcome):
         yield f"            once that Python has what the binding imports: {', '.join(lacking)}"
-    yield f"Check it:   cudamend verify {_shown(root)}"
+    yield checking
     if any(one.code.startswith("cudnn") for one in outcome.fixed) and not settings.tune:
         yield "Go faster:  CUDAMEND_TUNE=1 (--tune) times the convolution algorithms at run time;"
         yield "            CUDAMEND_TF32=1 (--tf32) allows tensor cores, which keep about 3 digits"
@@ -161,5 +191,9 @@ def _listed(items: Sequence[str]) -> Iterator[str]:
         yield f"  and {len(items) - _MOST_LISTED} more"
 
 
+def _near(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
 def _shown(path: Path) -> str:
-    return plain(shlex.quote(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)))
+    return plain(shlex.quote(_near(path)))

@@ -19,8 +19,8 @@ from cudamend.versions import dotted
 _SECONDS_BETWEEN_PLAIN_LINES = 30
 
 
-def say(label: str, text: str) -> None:
-    click.echo(f"{styled(f'{label:>10}', 'green', bold=True)}  {plain(text)}", err=True)
+def say(label: str, text: str, colour: str = "green") -> None:
+    click.echo(f"{styled(f'{label:>10}', colour, bold=True)}  {plain(text)}", err=True)
 
 
 def install_summary(choice: Choice, prefix: Prefix) -> str:
@@ -64,6 +64,12 @@ class Progress:
 
     def note(self, text: str) -> None:
         self._once("Note", text)
+
+    def failed(self, error: str) -> None:
+        say("Error", error, "red")
+
+    def mending(self, action: str) -> None:
+        say("Mend", action)
 
     @contextmanager
     def downloading(self, total_bytes: int) -> Iterator[Callable[[int], None]]:

@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from cudamend import process
-from cudamend.built.environment import run_environment
 from cudamend.cli.options import existing_tree
+from cudamend.planning.environment import run_environment
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})

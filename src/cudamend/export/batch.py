@@ -7,7 +7,6 @@ first stores every text that is not plain in a variable, and then uses only the 
 import re
 from collections.abc import Iterator
 
-from cudamend.builders.builder import Step
 from cudamend.errors import CudamendError
 from cudamend.export.planning import Planned
 from cudamend.export.recipe import Recipe, digest
@@ -15,6 +14,7 @@ from cudamend.export.shell_words import snippet
 from cudamend.export.variables import Variable, name_of, pieces
 from cudamend.export.windows_tools import MKL, Location, WindowsTools
 from cudamend.facts.msvc import studio_of
+from cudamend.systems.system import Step
 
 _PLAIN = re.compile(r"[\w ./\\:=;,+@#$'~-]*", re.ASCII)
 _NEEDS_NO_QUOTES = re.compile(r"[\w./\\-]+", re.ASCII)

@@ -4,7 +4,6 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cudamend.builders.batch import studio_named
 from cudamend.doctor.machine_file import read_machine
 from cudamend.errors import CudamendError
 from cudamend.facts.cuda import DEFAULT_CUDA, RELEASES, complete_cuda
@@ -18,6 +17,7 @@ from cudamend.machine.programs import Compiler
 from cudamend.machine.survey import Machine, survey
 from cudamend.machine.toolkits import Toolkit
 from cudamend.settings import PLATFORMS, Settings
+from cudamend.systems.batch import studio_named
 from cudamend.toolchain.choice import named_toolkit
 from cudamend.versions import Version, dotted, find_version
 

@@ -17,7 +17,7 @@ from cudamend.machine.programs import Compiler
 from cudamend.machine.survey import Machine
 from cudamend.machine.toolkits import Toolkit
 from cudamend.toolchain import assembly, compatibility
-from cudamend.toolchain.choice import CONDA_PLATFORM, Choice, apt_line, choices
+from cudamend.toolchain.choice import CONDA_PLATFORM, Choice, apt_line, choices, tool_package, tool_spec
 from cudamend.toolchain.request import Request
 from cudamend.toolchain.toolchain import Toolchain
 from cudamend.versions import Version, dotted, find_version
@@ -28,6 +28,7 @@ _REAL = LINKS / "real"
 PACKAGES = _REAL / "packages"
 # A link too, since a path that is made on Windows would get backslashes.
 _SYSTEM = _REAL / "usr"
+_ON_ARM = re.compile("aarch64|sbsa")
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,16 @@ def choose_linux(request: Request, machine: Machine, pins: Sequence[str], *, pac
     choice = next(choices(asked, machine))
     if request.cuda_home and not choice.toolkit:
         raise NoFitError("no toolchain fits: " + "; ".join(choice.reasons), "Leave --cuda-home out.")
-    processor = "aarch64" if machine.is_jetson or re.search("aarch64|sbsa", repr(machine)) else "x86_64"
+    places_known = [
+        *(folder for toolkit in machine.toolkits for folder in toolkit.library_dirs),
+        *(add_on.library for add_on in machine.add_ons),
+        *(compiler.cxx for compiler in machine.compilers),
+    ]
+    processor = (
+        "aarch64"
+        if machine.is_jetson or any(_ON_ARM.search(str(path)) for path in places_known)
+        else "x86_64"
+    )
     choice = replace(choice, specs=_specs(choice, request, machine, processor, pins))
     toolchain = _toolchain(choice, request, machine)
     notes = list(choice.reasons) if not packaged else []
@@ -93,7 +103,7 @@ def _specs(
     if machine.is_jetson:
         return ()
     for tool, oldest in request.tools if specs else ():
-        specs[tool] = f"{tool} >={dotted(oldest)}" if oldest else tool
+        specs[tool_package(tool)] = tool_spec(tool, oldest)
     for name, version, *_ in map(str.split, pins):
         if name in specs:
             specs[name] = " ".join([name, version, *specs[name].split()[2:]])

@@ -4,14 +4,14 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from cudamend.build.execution import Runner
-from cudamend.build.outcome import Observer, Outcome
-from cudamend.builders.builder import Step
 from cudamend.export import files
 from cudamend.export.planning import Planned
 from cudamend.export.recipe import Patch
+from cudamend.job.outcome import Observer, Outcome
+from cudamend.job.runner import Runner
 from cudamend.patch import journal
 from cudamend.storage import STATE_FOLDER, locked_tree, state_path
+from cudamend.systems.system import Step
 
 SCRIPT = "build.cmd"
 _PRODUCTS = (".exe", ".dll", ".pyd", ".lib", ".whl")
@@ -21,12 +21,12 @@ def build(root: Path, planned: Planned, outcome: Outcome, observer: Observer) ->
     """Fills in `outcome`. The binaries are listed, and not inspected: `verify` reads only ELF."""
     with locked_tree(root):
         before = _products(root)
-        outcome.changed = journal.apply(root, planned.port.files)
+        outcome.changed = journal.apply(root, planned.plan.port.files)
         ported = replace(planned, recipe=replace(planned.recipe, patch=Patch()))
         files.write(state_path(root, SCRIPT), files.Format.BATCH, ported, root)
         runner = Runner(root, observer)
         step = Step("build", ["cmd", "/d", "/c", rf"{STATE_FOLDER}\{SCRIPT}"], root)
-        outcome.log, outcome.failures = runner.log, runner.run([step], os.environ)
+        outcome.log, outcome.failures = runner.log, runner.run(step, os.environ)
     built = tuple(f"{folder}/" for folder in planned.recipe.cmake_folders)
     outcome.artifacts = [
         path

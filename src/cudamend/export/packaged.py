@@ -8,6 +8,7 @@ from cudamend.export import shell
 from cudamend.export.linux_tools import LinuxTools
 from cudamend.export.planning import Planned
 from cudamend.export.shell_words import here_document, words
+from cudamend.toolchain.choice import tool_package
 from cudamend.versions import dotted
 
 _PREFIX = "/opt/packages"
@@ -24,7 +25,9 @@ def dockerfile(planned: Planned, tools: LinuxTools, path: str, patch_name: str) 
         usage.append(
             "NAME is NVIDIA's l4t-jetpack image for the board's JetPack, which brings CUDA and cuDNN."
         )
-        packages = sorted({"g++", "git", *(tool for tool, _ in tools.request.tools)} - {"ninja"})
+        packages = sorted(
+            {"g++", "git", "python3", *(tool_package(tool) for tool, _ in tools.request.tools)} - {"ninja"}
+        )
         packages += sorted({name for library in tools.request.host_libraries for name in library.apt})
         base = [
             "ARG BASE_IMAGE",

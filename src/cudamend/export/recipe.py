@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from cudamend.builders.builder import Step
+from cudamend.systems.system import Step
 from cudamend.tree.index import EXPORT_MARK
 
 

@@ -1,18 +1,21 @@
 """Writes a recipe as a script for the POSIX shell."""
 
+import json
 import shlex
 from collections.abc import Iterator
+from dataclasses import asdict
 
-from cudamend.builders.builder import Step
-from cudamend.export.linux_tools import LinuxTools
+from cudamend.export.linux_tools import LINKS, LinuxTools
 from cudamend.export.planning import Planned
 from cudamend.export.recipe import digest
 from cudamend.export.shell_words import here_document, snippet, word, words
-from cudamend.toolchain import launcher
+from cudamend.export.variables import Variable, pieces
+from cudamend.systems.system import Step
+from cudamend.toolchain import view
 from cudamend.versions import dotted
 
-_SYSTEM_FOLDERS = "-I/usr/include | -I/usr/include/* | -L/usr/lib*"
-_SPELLINGS = {3: ("98", "03"), 11: ("11", "0x"), 14: ("14", "1y"), 17: ("17", "1z")}
+_OF_THIS_MACHINE = ("ccache", "cached_tools", "listing_tools", "policies", "fixed_folders")
+_COMPANIONS = {"autoconf": ["auto*"], "automake": ["aclocal*"]}
 _BINUTILS = "ar ranlib ld as nm strip objcopy"
 
 
@@ -25,7 +28,7 @@ def script(planned: Planned, tools: LinuxTools, name: str, patch_name: str) -> s
 def body(planned: Planned, tools: LinuxTools, patch: str) -> str:
     """`patch` is the shell's word for the patch file."""
     recipe, specs, cuda = planned.recipe, tools.choice.specs, dotted(tools.toolchain.cuda)
-    compiler = _compiler(tools)
+    config = _launcher_config(planned, tools)
     blocks = [
         snippet("start.sh", landmark=word(recipe.landmark)),
         f': "${{BUILD_JOBS:={recipe.jobs}}}"\n' if recipe.jobs else snippet("jobs.sh"),
@@ -33,16 +36,16 @@ def body(planned: Planned, tools: LinuxTools, patch: str) -> str:
         tools.choice.compiler and not tools.choice.toolkit and snippet("own_toolkit.sh"),
         specs and snippet("install.sh", digest=digest(specs), cuda=cuda, specs=words(specs)),
         snippet("links.sh", cuda=cuda, parts="\n".join(_parts(tools))),
-        "# Stands before nvcc, gcc and g++, and gives them the architectures and the toolchain's folders.\n"
-        'printf \'#!/bin/sh\\nlinks=%s\\n\' "$links" >"$links/bin/nvcc"\n'
-        f'cat >>"$links/bin/nvcc" {here_document(compiler)}'
-        'chmod +x "$links/bin/nvcc"\n'
-        'for name in gcc cc g++ c++; do cp "$links/bin/nvcc" "$links/bin/$name"; done\n',
+        snippet(
+            "launcher.sh",
+            source=here_document(view.LAUNCHER.read_text("utf-8")),
+            config=here_document(config),
+        ),
         "\n".join(_environment(tools)) + "\n",
         planned.python and _default("BUILD_PYTHON_EXE", word(planned.python)) + "\n" + snippet("python.sh"),
         snippet(
             "old_build.sh",
-            digest=digest(compiler, specs, *map(_step, recipe.steps)),
+            digest=digest(config, specs, *map(_step, recipe.steps)),
             folders=words(recipe.cmake_folders),
         ),
         recipe.settings_files
@@ -78,7 +81,8 @@ def _parts(tools: LinuxTools) -> Iterator[str]:
     choice = tools.choice
     if choice.specs:
         yield 'real packages "$BUILD_PACKAGES"'
-        yield from (f'link "$links/bin" "$links/real/packages/bin/{tool}"' for tool, _ in tools.request.tools)
+        programs = (name for tool, _ in tools.request.tools for name in _COMPANIONS.get(tool, [tool]))
+        yield from (f'link "$links/bin" "$links"/real/packages/bin/{name}' for name in programs)
     yield _default(
         "BUILD_CUDA_HOME", word(choice.toolkit.root.as_posix()) if choice.toolkit else "$BUILD_PACKAGES"
     )
@@ -112,35 +116,27 @@ def _parts(tools: LinuxTools) -> Iterator[str]:
         yield f'for name in {_BINUTILS}; do ln -s {program} "$links/bin/$name"; done'
 
 
-def _compiler(tools: LinuxTools) -> str:
-    flags, standard = tools.flags, tools.flags["standard"]
-    replaced = sorted(launcher.REPLACED_FOR_NVCC)
-    older = [spelling for year, spellings in _SPELLINGS.items() if year < standard for spelling in spellings]
-    rewrites = [f"{_SYSTEM_FOLDERS}) continue ;;"] if tools.toolchain.isolated else []
-    if older:
-        pattern = " | ".join(f"-*std=*++{spelling}" for spelling in older)
-        rewrites.append(f"{pattern}) word=${{word%??}}{standard} has_standard=yes ;;")
-    if aliases := flags["library_aliases"]:
-        tests = (
-            f'if echo "${{word#-l}}" | grep -Eqx {shlex.quote(pattern)}; then word=-l{names[0]}; fi;'
-            for pattern, names in aliases
-        )
-        rewrites.append(f"-l*) {' '.join(tests)} ;;")
-    raised = f'[ -n "$has_standard$only_c" ] || set -- -std=c++{standard} "$@"\n'
-    return snippet(
-        "compiler.sh",
-        replaced_with_next=" | ".join(f"nvcc:{flag}" for flag in replaced),
-        replaced=" | ".join(f"nvcc:{flag}=*" for flag in replaced),
-        one_arch=" | ".join(sorted(launcher.ONE_ARCH_ONLY)),
-        no_link=" | ".join(sorted(launcher.NO_LINK - launcher.ONE_ARCH_ONLY)),
-        rewrites="".join(f"    {line}\n" for line in rewrites),
-        standard=raised if standard > flags["default_standard"] else "",
-        first_arch=f"-arch=sm_{tools.toolchain.archs[0]}",
-        **{
-            name: words(flags[name])
-            for name in ("gencode", "nvcc_flags", "c_defaults", "compile_flags", "link_flags")
-        },
-    )
+def _launcher_config(planned: Planned, tools: LinuxTools) -> str:
+    """The launcher reads `{view}` as its own folder."""
+    real = {"nvcc": "cuda/bin/nvcc", "gcc": "gcc", "g++": "g++"}
+    config = {
+        **tools.flags,
+        "tools": {name: f"{LINKS.as_posix()}/real/{path}" for name, path in real.items()},
+        "policy": asdict(planned.plan.policy) | {"tree": f"{LINKS.as_posix()}/real/tree"},
+        "environment": {},
+    }
+    wanted = {name: value for name, value in config.items() if name not in _OF_THIS_MACHINE}
+    return json.dumps(_with_view(wanted), indent=1) + "\n"
+
+
+def _with_view(value: object) -> object:
+    if isinstance(value, dict):
+        return {name: _with_view(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_view, value))
+    if isinstance(value, str):
+        return "".join("{view}" if isinstance(piece, Variable) else piece for piece in pieces(value))
+    return value
 
 
 def _environment(tools: LinuxTools) -> Iterator[str]:

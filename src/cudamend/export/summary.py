@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from cudamend.build.outcome import Outcome
 from cudamend.export.planning import Planned
 from cudamend.export.variables import Variable, name_of, pieces
 from cudamend.export.windows_tools import WindowsTools
+from cudamend.job.outcome import Outcome
 from cudamend.toolchain.provision import Provision
 
 
 def as_outcome(planned: Planned, root: Path) -> Outcome:
-    tools, recipe, port = planned.tools, planned.recipe, planned.port
+    tools, recipe, port = planned.tools, planned.recipe, planned.plan.port
     defaults = {"tree": ".", "links": ".build-tools/links", "BUILD_PYTHON_EXE": planned.python}
     defaults["BUILD_JOBS"] = str(recipe.jobs) if recipe.jobs else None
     for location in tools.locations if isinstance(tools, WindowsTools) else ():

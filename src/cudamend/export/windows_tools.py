@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
-from cudamend.builders import conventions
-from cudamend.builders.batch import studio_named
 from cudamend.errors import NoFitError
 from cudamend.export.destination import Destination
 from cudamend.export.variables import place
@@ -14,6 +12,8 @@ from cudamend.facts.msvc import VisualStudio, studio_of
 from cudamend.machine.add_ons import AddOn
 from cudamend.machine.survey import Machine
 from cudamend.settings import Settings
+from cudamend.systems import conventions
+from cudamend.systems.batch import studio_named
 from cudamend.toolchain import windows
 from cudamend.toolchain.choice import Choice
 from cudamend.toolchain.request import Request

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from cudamend import catalogue
@@ -46,6 +46,8 @@ class Selection:
 
     select: Collection[str] = ()
     ignore: Collection[str] = ()
+    within: Callable[[str], bool] | None = None
+    """Which files to look at; None is all."""
 
     def __post_init__(self) -> None:
         for prefix in (*self.select, *self.ignore):
@@ -113,6 +115,8 @@ def _scan(tree: SourceTree, selection: Selection, headers: Headers) -> Iterator[
             for path in {*paths, *(one for one in tree.compiled_lines if tree.kinds.get(one) in rule.kinds)}:
                 rules_by_path[path].append(rule)
     for path, rules in sorted(rules_by_path.items()):
+        if selection.within and not selection.within(path):
+            continue
         source = tree.source(path)
         for rule in rules:
             try:
@@ -146,7 +150,8 @@ def _readable(text: str) -> str:
 
 
 def _skips(tree: SourceTree, selection: Selection) -> list[Finding]:
-    skipped = tree.skipped.items() if selection.takes(_UNSCANNED) else ()
+    everywhere = tree.skipped.items() if selection.takes(_UNSCANNED) else ()
+    skipped = [item for item in everywhere if not selection.within or selection.within(item[0])]
     return [Finding(path, 1, 1, _UNSCANNED, f"not scanned: {reason}", None, "") for path, reason in skipped]
 
 

@@ -1,13 +1,11 @@
 """What a rule is, and what it returns."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
-import cudamend.rules
+from cudamend.registry import import_all
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.source import Source
@@ -66,6 +64,5 @@ def rule(code: str, *kinds: Kind, words: Collection[str] | None) -> Callable[[_F
 
 @cache
 def all_rules() -> tuple[Rule, ...]:
-    for module in pkgutil.walk_packages(cudamend.rules.__path__, "cudamend.rules."):
-        importlib.import_module(module.name)
+    import_all("cudamend.rules")
     return tuple(sorted(_RULES, key=lambda one: one.code))

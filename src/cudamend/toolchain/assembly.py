@@ -1,6 +1,7 @@
 """Turns a choice into a toolchain: finds each part's files, and describes them to the launcher."""
 
 import hashlib
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import gencode_flags
 from cudamend.facts.libraries import BLAS_LIBRARIES, libraries
+from cudamend.launch import policy
 from cudamend.machine import places, programs
 from cudamend.machine.add_ons import AddOn, read_add_on
 from cudamend.machine.libraries import Installed, find_installed
@@ -16,13 +18,12 @@ from cudamend.machine.python import Python, python2_in, read_python
 from cudamend.machine.toolkits import Toolkit, read_toolkit
 from cudamend.storage import cache_home
 from cudamend.toolchain import view
-from cudamend.toolchain.choice import Choice, system_python
+from cudamend.toolchain.choice import Choice, system_python, tool_package
 from cudamend.toolchain.conda import Prefix
 from cudamend.toolchain.request import Request
 from cudamend.toolchain.toolchain import Toolchain
 from cudamend.versions import Version
 
-_PREFIX_TOOLS = ("make", "cmake", "ctest", "ninja")
 _BINUTILS = ("ranlib", "ld", "as", "nm", "strip", "objcopy")
 # Old code launches kernel templates across files, which CUDA 13 links only with both of these.
 _CUDA13_FLAGS = ("-static-global-template-stub=false", "-device-entity-has-hidden-visibility=false")
@@ -43,8 +44,8 @@ class Parts:
 def assemble(choice: Choice, request: Request, prefix: Prefix | None) -> Toolchain:
     """Creates the view. `prefix` holds `choice.specs`, and is installed."""
     parts = _locate(choice, request, prefix.root if prefix else None)
-    tools = _tools(parts)
-    identity = (parts, request.archs, launcher_config(Path(), parts, request), view.launcher_python())
+    tools = _tools(parts, request)
+    identity = (parts, tools, request.archs, launcher_config(Path(), parts, request), view.launcher_python())
     stamps = [path.stat().st_mtime_ns for path in (parts.toolkit.nvcc, parts.compiler.cxx) if path]
     python = _python_without_plain_names(parts)
     digest = hashlib.sha256(repr((identity, stamps, *filter(None, [python]))).encode()).hexdigest()[:12]
@@ -116,8 +117,13 @@ def _binutil(name: str, parts: Parts) -> Path | None:
     return cxx.with_name(cxx.name.replace("g++", name)) if parts.isolated else programs.which(name)
 
 
-def _tools(parts: Parts) -> dict[str, Path]:
-    tools = {name: parts.prefix / "bin" / name for name in _PREFIX_TOOLS if parts.prefix}
+def _tools(parts: Parts, request: Request) -> dict[str, Path]:
+    """Every program of each build tool's package, and of the linker that goes with the compiler."""
+    tools: dict[str, Path] = {}
+    for package in (tool_package(tool) for tool, _ in request.tools if tool != "cython"):
+        for listing in parts.prefix.glob(f"conda-meta/{package}-[0-9]*.json") if parts.prefix else ():
+            files = (listing.parents[1] / name for name in json.loads(listing.read_bytes())["files"])
+            tools |= {file.name: file for file in files if file.parent.name == "bin"}
     return tools | {name: path for name in _BINUTILS if parts.isolated and (path := _binutil(name, parts))}
 
 
@@ -166,6 +172,8 @@ def launcher_config(root: Path, parts: Parts, request: Request) -> dict[str, obj
         "g++": parts.compiler.cxx,
         "ar": _binutil("ar", parts),
     }
+    # Those that can list the headers that they read while they compile.
+    listing_tools = ["gcc", "g++", *(["nvcc"] if cuda >= (10, 2) else [])]
     return {
         "view": str(root),
         "isolated_prefix": own and str(own),
@@ -179,7 +187,11 @@ def launcher_config(root: Path, parts: Parts, request: Request) -> dict[str, obj
         "default_standard": 17 if gcc >= (11,) else 14 if gcc >= (6,) else 3,
         "library_aliases": _library_aliases(parts, request),
         "ccache": ccache and str(ccache),
-        "environment": _ccache_environment(parts),
+        "listing_tools": listing_tools,
+        "cached_tools": _cached_tools(ccache, listing_tools),
+        "environment": _ccache_environment(root, parts),
+        "policies": str(policy.folder()),
+        "fixed_folders": [f"{folder}/" for folder in ("/usr", cache_home(), parts.toolkit.root.resolve())],
     }
 
 
@@ -204,11 +216,20 @@ def _lacks_cxx_bindings(mpi: Installed) -> bool:
     return bool(places.find_library("mpi", folders)) and not places.find_library("mpi_cxx", folders)
 
 
-def _ccache_environment(parts: Parts) -> dict[str, str]:
+def _cached_tools(ccache: Path | None, listing_tools: list[str]) -> list[str]:
+    """ccache sees both sides of a .cu file only through nvcc's list of headers, which ccache 3 ignores."""
+    installed = programs.find_program("ccache")
+    is_old = installed and installed.path == ccache and installed.version < (4,)
+    return [tool for tool in listing_tools if ccache and not (is_old and tool == "nvcc")]
+
+
+def _ccache_environment(root: Path, parts: Parts) -> dict[str, str]:
     environment = {
         "CCACHE_DIR": str(cache_home() / "ccache"),
         "CCACHE_NOHASHDIR": "1",
         "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime,locale",
+        # Sets these entries apart from those that were stored without a look at the host side of .cu files.
+        "CCACHE_EXTRAFILES": str(root / "version.txt"),
     }
-    # Depend mode saves a preprocessor run but overlooks system headers, which in a prefix never change.
+    # Depend mode saves a preprocessor run. With -MMD it overlooks system headers: a prefix's never change.
     return environment | ({"CCACHE_DEPEND": "1"} if parts.isolated else {})

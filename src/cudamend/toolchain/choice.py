@@ -25,6 +25,8 @@ _PREFERRED_GCC = 13
 _OLDEST_GCC = {13: 7, 12: 6}
 # Its Python.h includes crypt.h, which has left the C library.
 _PYTHON2 = ("python 2.7.*", "libxcrypt")
+_CMAKE_THAT_HIDES_PREFIXES = (3, 23)
+_TOOL_PACKAGES = {"libtoolize": "libtool"}
 _CONDA_CUDA = ("cuda-nvcc", "cuda-cudart-dev", "cuda-driver-dev")
 
 
@@ -219,12 +221,23 @@ def _specs(choice: Choice, request: Request) -> tuple[str, ...]:
     for tool, oldest in request.tools:
         # A `cython` on PATH belongs to some other interpreter.
         found = tool != "cython" and programs.find_program(tool)
+        oldest = (
+            max(oldest, _CMAKE_THAT_HIDES_PREFIXES) if tool == "cmake" and not choice.compiler else oldest
+        )
         if not found or found.version < oldest:
-            specs.append(f"{tool} >={dotted(oldest)}" if oldest else tool)
+            specs.append(tool_spec(tool, oldest))
     # Worth having, but no reason to ask for an install by itself.
     if specs and not programs.find_program("ccache"):
         specs.append("ccache")
     return tuple(sorted(set(specs)))
+
+
+def tool_package(program: str) -> str:
+    return _TOOL_PACKAGES.get(program, program)
+
+
+def tool_spec(program: str, oldest: Version) -> str:
+    return f"{tool_package(program)} >={dotted(oldest)}" if oldest else tool_package(program)
 
 
 def _python_specs(request: Request) -> list[str]:

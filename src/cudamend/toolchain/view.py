@@ -1,9 +1,9 @@
 """Builds a view: one folder shaped like a classic toolkit, made of links and launchers."""
 
+import hashlib
 import json
 import re
 import shlex
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,7 @@ from cudamend.machine.add_ons import AddOn
 from cudamend.machine.toolkits import Toolkit, find_driver_library
 from cudamend.storage import write_atomically
 
-LAUNCHER = Path(__file__).with_name("launcher.py")
+LAUNCHER = Path(__file__).parents[1] / "launch/launcher.py"
 MODULES = "python-modules"
 PYTHON_NAMES = ("python", "python3")
 _LAUNCHED = {"nvcc": "nvcc", "gcc": "gcc", "cc": "gcc", "g++": "g++", "c++": "g++", "ar": "ar"}
@@ -43,9 +43,7 @@ def create_view(
 ) -> None:
     """Appears whole or not at all. `tools` are more programs for `bin`; `modules` are for any Python."""
     if root.exists():
-        # A newer cudamend mends its launcher in place: binaries have this folder on their run path.
-        if (root / LAUNCHER.name).read_bytes() != LAUNCHER.read_bytes():
-            write_atomically(root / LAUNCHER.name, LAUNCHER.read_bytes())
+        _write_launchers(root, root)
         return
     root.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=root.parent, prefix=".new-") as scratch:
@@ -58,7 +56,8 @@ def create_view(
             [*tools.items(), *((name, toolkit.root / "bin" / name) for name in _TOOLKIT_PROGRAMS)],
         )
         _link_all(draft / MODULES, ((module.name, module) for module in modules))
-        _write_launchers(draft, root, launcher)
+        (draft / "launcher.json").write_text(json.dumps(launcher, indent=1), encoding="utf-8")
+        _write_launchers(draft, root)
         if python:
             # Not links: an interpreter finds its environment by the path that started it.
             for name in PYTHON_NAMES:
@@ -113,16 +112,20 @@ def _link_all(folder: Path, links: Iterable[tuple[str, Path]]) -> None:
             (folder / name).symlink_to(target)
 
 
-def _write_launchers(draft: Path, root: Path, config: Mapping[str, object]) -> None:
-    shutil.copyfile(LAUNCHER, draft / LAUNCHER.name)
-    (draft / "launcher.json").write_text(json.dumps(config, indent=1), encoding="utf-8")
-    for name, tool in _LAUNCHED.items():
-        _write_script(draft / "bin" / name, launcher_python(), "-I", "-S", str(root / LAUNCHER.name), tool)
+def _write_launchers(place: Path, root: Path) -> None:
+    """A view keeps its path from release to release, since programs have it as their run path."""
+    source = LAUNCHER.read_bytes()
+    name = f"launcher-{hashlib.sha256(source).hexdigest()[:12]}.py"
+    if not (place / name).exists():
+        write_atomically(place / name, source)
+    for program, tool in _LAUNCHED.items():
+        _write_script(place / "bin" / program, launcher_python(), "-I", "-S", str(root / name), tool)
 
 
 def _write_script(script: Path, *command: str) -> None:
-    script.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', encoding="utf-8")
-    script.chmod(0o755)
+    text = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'.encode()
+    if not script.exists() or script.read_bytes() != text:
+        write_atomically(script, text, 0o755)
 
 
 def launcher_python() -> str:

@@ -15,6 +15,7 @@ from cudamend.tree.source import Source
 if TYPE_CHECKING:
     from cudamend.tree.index import SourceTree
 
+_POSITIVE_TEST = re.compile(r"(?:ifdef\s+|if\s+(?:defined[\s(]+)?)(\w+)[\s)]*")
 _BRACKET_OR_COMMA = re.compile(r"[][(){},]|<(?<=[\w ]<)[\w\s:*&,]*(?:<[\w\s:*&,]*>[\w\s:*&,]*)?>(?=\s*[(:{])")
 _OPENING = re.compile(r"\s*\(")
 _BODY = re.compile(r"\s*(?:const\s*|noexcept\s*)*\{")
@@ -66,6 +67,11 @@ class CSource(Source):
     @property
     def is_plain_c(self) -> bool:
         return self.path.endswith(".c")
+
+    def macros_around(self, offset: int) -> set[str]:
+        """The macros that must be set for the code at `offset` to be compiled."""
+        tests = (_POSITIVE_TEST.fullmatch(branch.condition) for branch in self.branches_around(offset))
+        return {test[1] for test in tests if test}
 
     def branches_around(self, offset: int) -> list[Branch]:
         """The `#if` branches that hold `offset`, innermost first."""

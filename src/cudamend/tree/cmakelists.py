@@ -38,12 +38,8 @@ class CMakeProject:
     compared: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The strings that conditions compare each variable to."""
     mentioned: set[str] = field(default_factory=set)
-    packages: set[str] = field(default_factory=set)
-    """Those that it requires; `optional_packages` it can do without."""
-    optional_packages: set[str] = field(default_factory=set)
-    links: set[str] = field(default_factory=set)
     defines: set[str] = field(default_factory=set)
-    own_targets: set[str] = field(default_factory=set)
+    files: list[str] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     """The commands that are not ruled out, in order."""
     variables: dict[str, list[str]] = field(default_factory=dict)
@@ -87,13 +83,12 @@ class _Evaluation:
         self.top, self.read = top, read
         self.known = {**_PLATFORM, **cache}
         self.project = CMakeProject()
-        self.seen: set[str] = set()
 
     def run(self, path: str, folder: str, depth: int, *, certain: bool = True) -> None:
         path = posixpath.normpath(path)
-        if path in self.seen or depth > _MAX_DEPTH or (text := self.read(path)) is None:
+        if path in self.project.files or depth > _MAX_DEPTH or (text := self.read(path)) is None:
             return
-        self.seen.add(path)
+        self.project.files.append(path)
         open_branches: list[_Branch] = []
         for name, arguments in _commands(text):
             self.project.mentioned.update(re.findall(r"[A-Za-z_]\w*", " ".join(arguments)), [name])
@@ -101,7 +96,9 @@ class _Evaluation:
                 earlier = open_branches.pop().conditions if name != "if" and open_branches else ()
                 holds = True if name == "else" else self._condition(arguments)
                 open_branches.append(_Branch((*earlier, holds)))
-            elif name == "endif":
+            elif name in ("function", "macro"):
+                open_branches.append(_Branch((None,)))  # Nothing may ever call it.
+            elif name in ("endif", "endfunction", "endmacro"):
                 del open_branches[-1:]
             elif arguments and all(branch.is_possible for branch in open_branches):
                 call = Call(name, arguments, certain and all(branch.is_certain for branch in open_branches))
@@ -156,23 +153,6 @@ class _Evaluation:
             project.options.setdefault(first, values[0] if values else "OFF" if len(arguments) < 3 else "${}")
             if "$" not in project.options[first]:
                 self.known.setdefault(first, project.options[first])
-        elif name in ("find_package", "pkg_check_modules", "pkg_search_module"):
-            names = (
-                [first] if name == "find_package" else [re.split("[<>=]", one)[0] for one in arguments[1:]]
-            )
-            (project.packages if "REQUIRED" in arguments else project.optional_packages).update(names)
-            if first.lower() == "boost":
-                project.links.update(f"boost_{one}" for one in arguments if one.startswith("python"))
-        elif name == "find_library":
-            project.links.update(arguments[1:3])
-        elif name.endswith("link_libraries") or name == "list":
-            project.links.update(
-                one.removeprefix("-l").removeprefix("CUDA::")
-                for one in arguments[1:]
-                if name != "list" or "-l" in one
-            )
-        elif name.endswith("add_library"):
-            project.own_targets.add(first)
         elif name.endswith("compile_definitions"):
             project.defines.update(one.partition("=")[0] for one in arguments)
 

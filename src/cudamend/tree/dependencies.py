@@ -1,12 +1,14 @@
-"""Which libraries a tree needs, from its link flags and its `#include` lines."""
+"""Which libraries a tree needs, from its build files and its `#include` lines."""
 
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from cudamend.facts.libraries import PYTHON_MODULES, libraries, library_for
+from cudamend.tree import roles
 from cudamend.tree.c_source import CSource
+from cudamend.tree.cmakelists import Call
 from cudamend.tree.expressions import Macro, evaluate
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import resolve
@@ -37,13 +39,36 @@ def named(kind: str, names: Iterable[str]) -> set[str]:
     return {library.name for name in names if (library := library_for(kind, name))}
 
 
-def included(tree: SourceTree, folder: str, defines: Collection[str], *, links_known: bool) -> set[str]:
+def named_in_cmake(calls: Sequence[Call], *, required: bool) -> set[str]:
+    """The libraries that `calls` look for or link. With `required`, those that they insist on."""
+    own = {call.arguments[0] for call in calls if call.name.endswith("add_library")}
+    packages, links = set[str](), set[str]()
+    for name, arguments, _ in calls:
+        is_wanted = "REQUIRED" in arguments or not required
+        if name == "find_package" and is_wanted:
+            packages.add(arguments[0])
+            if arguments[0].lower() == "boost":
+                links.update(f"boost_{word}" for word in arguments if word.startswith("python"))
+        elif name in ("pkg_check_modules", "pkg_search_module") and is_wanted:
+            packages.update(re.split("[<>=]", word)[0] for word in arguments[1:])
+        elif name == "find_library" and is_wanted:
+            links.update(arguments[1:3])
+        elif name.endswith("link_libraries") or name == "list":
+            words = (word for word in arguments[1:] if name != "list" or "-l" in word)
+            links.update(word.removeprefix("-l").removeprefix("CUDA::") for word in words)
+    return named("package", packages) | named("library", links - own)
+
+
+def included(
+    tree: SourceTree, folder: str, defines: Collection[str], *, links_known: bool = True
+) -> set[str]:
     """The libraries whose headers the source under `folder` includes when `defines` are set.
 
-    Where the build's link flags are known, a library that it does not link belongs to unbuilt files.
+    Vendored code does not count. Where the build's link flags are known, a library that it does not
+    link belongs to unbuilt files.
     """
     found: set[str] = set()
-    for path in paths_under(tree, folder, Kind.C):
+    for path in _own_sources(tree, folder):
         headers = {name.decode("latin-1") for name in _INCLUDE.findall(tree.read(path))}
         for header in headers:
             library = library_for("header", header)
@@ -51,7 +76,7 @@ def included(tree: SourceTree, folder: str, defines: Collection[str], *, links_k
                 continue
             # CUDA's own parts are cheap to have, and cuDNN is switched on wherever it is offered.
             generous = library.toolkit or library.name == "cudnn"
-            on_the_side = _SIDE_FOLDER.search(path[len(folder) :]) or (
+            on_the_side = _SIDE_FOLDER.search(path.removeprefix(folder)) or (
                 links_known and not library.headers_suffice
             )
             if (generous or not on_the_side) and _is_reached(
@@ -59,6 +84,22 @@ def included(tree: SourceTree, folder: str, defines: Collection[str], *, links_k
             ):
                 found.add(library.name)
     return found
+
+
+def has_kernels(tree: SourceTree, folder: str) -> bool:
+    """Whether the project under `folder` has GPU code of its own, which nvcc must get to see."""
+    own = set(_own_sources(tree, folder))
+    sources = (tree.c_source(path) for path in tree.paths_with(["__global__"], Kind.C) if path in own)
+    has_cuda_files = any(path.endswith((".cu", ".cuh")) for path in own)
+    return has_cuda_files and any(next(source.words(["__global__"]), None) for source in sources)
+
+
+def _own_sources(tree: SourceTree, folder: str) -> list[str]:
+    """A build in a folder without source, such as `build/linux`, compiles that of the folders above."""
+    while folder and not paths_under(tree, folder, Kind.C):
+        folder = posixpath.dirname(folder)
+    home = roles.vendored_folder(tree, f"{folder}/")
+    return [path for path in paths_under(tree, folder, Kind.C) if roles.vendored_folder(tree, path) == home]
 
 
 def python_packages(tree: SourceTree) -> set[str]:

@@ -37,7 +37,7 @@ _KIND_BY_NAME = re.compile(
 )
 
 # A folder that holds one of these is a build's output or somebody's installation.
-_FOREIGN_MARKS = frozenset({"CMakeCache.txt", "pyvenv.cfg", "conda-meta"})
+_FOREIGN_MARKS = frozenset({"CMakeCache.txt", "meson-private", "pyvenv.cfg", "conda-meta"})
 _FOREIGN_FOLDER = re.compile(
     r"\..*|CMakeFiles|__pycache__|node_modules|site-packages|(lib|temp|bdist)\.\w+-.*"
 )
@@ -49,10 +49,13 @@ def kind_of(name: str) -> Kind | None:
     return Kind[match.lastgroup] if match and match.lastgroup else None
 
 
-def walk(root: Path, links: list[str] | None = None) -> Iterator[tuple[str, Kind]]:
+def walk(
+    root: Path, links: list[str] | None = None, others: list[str] | None = None
+) -> Iterator[tuple[str, Kind]]:
     """Relative paths with forward slashes.
 
-    Links are not followed, so no edit can leave the tree; they are added to `links`.
+    Links are not followed, so no edit can leave the tree; they are added to `links`, and files of no
+    kind to `others`.
     """
     pending, cache = [""], cache_home().resolve()
     cache_folder = f"{cache.relative_to(root).as_posix()}/" if root in cache.parents else None
@@ -75,6 +78,8 @@ def walk(root: Path, links: list[str] | None = None) -> Iterator[tuple[str, Kind
                     pending.append(f"{folder}{entry.name}/")
             elif (kind := kind_of(entry.name)) and entry.is_file():
                 yield folder + entry.name, kind
+            elif others is not None and entry.is_file():
+                others.append(folder + entry.name)
 
 
 def leads_to_outside_source(root: Path, link: str) -> bool:

@@ -50,11 +50,13 @@ class SourceTree:
         """The path of each compatibility header, by family."""
         self.generated_copies: dict[str, set[str]] = {}
         """Each project of the tree has its own copy of a header, and all are alike."""
+        self.other_files: list[str] = []
+        """Those that no rule reads."""
         self._index = WordIndex()
         self._preprocessing: set[str] = set()
         self.retarget(target)
         links: list[str] = []
-        for path, kind in sorted(walk(self.root, links)):
+        for path, kind in sorted(walk(self.root, links, self.other_files)):
             self._add(path, kind)
         for link in links:
             if leads_to_outside_source(self.root, link):

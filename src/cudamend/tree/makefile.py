@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from cudamend.tree.files import Kind
@@ -37,6 +37,7 @@ class Makefile:
     missing_includes: list[str] = field(default_factory=list)
     values: dict[str, str] = field(default_factory=dict)
     recipes: list[str] = field(default_factory=list)
+    recipes_of: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     commands: list[str] = field(default_factory=list)
     """What `$(shell ...)` would run."""
 
@@ -48,15 +49,30 @@ class Makefile:
     def default_goal(self) -> str | None:
         return next((goal for goal in self.prerequisites if goal[0] != "." and "%" not in goal), None)
 
+    def recipes_for(self, goals: Iterable[str]) -> list[str]:
+        """Those of the rules that `goals` lead to by name."""
+        reached, pending = set[str](), [goal or self.default_goal or "" for goal in goals]
+        while pending:
+            if (goal := pending.pop()) not in reached and UNKNOWN not in goal:
+                reached.add(goal)
+                pending += self.prerequisites.get(goal, ())
+        return [line for goal in reached for line in self.recipes_of.get(goal, ())]
 
-def read_makefile(path: str, read: Reader, overrides: Mapping[str, str]) -> Makefile:
-    """`read` gives a file's text by its path in the tree, or None. `overrides` act as on a command line."""
-    return _Evaluation(posixpath.dirname(path), read, overrides).run(path)
+
+def read_makefile(
+    path: str, read: Reader, overrides: Mapping[str, str], *, certain: bool = False
+) -> Makefile:
+    """`read` gives a file's text by its path in the tree, or None. `overrides` act as on a command line.
+
+    A branch whose condition only running could tell is taken, unless `certain`.
+    """
+    return _Evaluation(posixpath.dirname(path), read, overrides, certain).run(path)
 
 
 class _Evaluation:
-    def __init__(self, folder: str, read: Reader, overrides: Mapping[str, str]) -> None:
-        self.folder, self.read, self.overrides = folder, read, overrides
+    def __init__(self, folder: str, read: Reader, overrides: Mapping[str, str], certain: bool) -> None:
+        self.folder, self.read, self.overrides, self.certain = folder, read, overrides, certain
+        self.lines: list[tuple[list[str], str]] = []
         self.result = Makefile()
         self.variables = {"CC": "cc", "CXX": "g++", "MAKE": "make", **overrides}
         self.simple: set[str] = set()
@@ -65,7 +81,10 @@ class _Evaluation:
     def run(self, path: str) -> Makefile:
         self._include(path, 0)
         self.result.values = {name: self._expand(text).strip() for name, text in list(self.variables.items())}
-        self.result.recipes = [self._expand(line) for line in self.result.recipes]
+        for goals, line in self.lines:
+            self.result.recipes.append(self._expand(line))
+            for goal in goals:
+                self.result.recipes_of[goal].append(self.result.recipes[-1])
         return self.result
 
     def _include(self, path: str, depth: int) -> None:
@@ -77,18 +96,19 @@ class _Evaluation:
         self.result.mentioned.update(_REFERENCE.findall(code))
         # For each open conditional: is this branch taken, and was an earlier one for certain?
         open_branches: list[tuple[bool, bool]] = []
-        in_rule = in_define = False
+        in_rule, in_define, goals = False, False, list[str]()
         for line in code.replace("\r", "").split("\n"):
             live = all(taken for taken, _ in open_branches)
             if (line.startswith("\t") and in_rule) or (in_define and line.strip() != "endef"):
-                self.result.recipes += [line] if live else []
+                self.lines += [([] if in_define else goals, line)] if live else []
                 continue
             directive = _DIRECTIVE.fullmatch(line)
             otherwise, keyword, rest = directive.groups() if directive else (None, None, line)
             if otherwise or (keyword or "").startswith("if"):
                 settled = open_branches.pop()[1] if otherwise and open_branches else False
                 holds = self._condition(keyword, rest.strip()) if keyword else True
-                open_branches.append((holds is not False and not settled, settled or holds is True))
+                is_taken = (holds is True or (holds is None and not self.certain)) and not settled
+                open_branches.append((is_taken, settled or holds is True or (holds is None and self.certain)))
             elif keyword == "endif":
                 del open_branches[-1:]
             elif keyword in ("define", "endef"):
@@ -99,10 +119,11 @@ class _Evaluation:
                 self._assign(self._expand(assignment[1]), assignment[2], assignment[3].strip(), path)
                 in_rule = False
             elif live and ":" in (expanded := self._expand(line)):
-                goals, _, needed = expanded.partition(":")
-                for goal in goals.split():
+                names, _, needed = expanded.partition(":")
+                goals = names.split()
+                for goal in goals:
                     self.result.prerequisites.setdefault(goal, []).extend(needed.split())
-                self.result.recipes.append(needed)
+                self.lines.append((goals, needed))
                 in_rule = True
 
     def _include_all(self, names: str, depth: int, *, required: bool) -> None:
@@ -188,6 +209,8 @@ class _Evaluation:
 
     def _shell(self, command: str) -> str:
         self.result.commands.append(command)
+        if re.match(r"\s*(which|command -v) nvcc\b[^|]*$", command):
+            return "nvcc"
         return "Linux" if command.split() in (["uname"], ["uname", "-s"]) else UNKNOWN
 
 

@@ -83,13 +83,11 @@ def _extends_torch(closure: Closure) -> bool:
 def _symbols(products: Sequence[Product], result: partial[Check]) -> Check:
     everyone = closures(products)
     incomplete = [name for name, closure in everyone if _unexcused(closure)]
-    faults = [
-        f"{name} leaves {some(undefined)} undefined"
-        for name, closure in everyone
-        if not _unexcused(closure) and (undefined := _undefined(closure, [one for _, one in everyone]))
-    ]
-    if faults:
-        return result("failed", some(faults, "; "))
+    hosts = [closure for _, closure in everyone]
+    lacks = [(name, _undefined(closure, hosts)) for name, closure in everyone if not _unexcused(closure)]
+    if faults := [f"{name} leaves {some(undefined)} undefined" for name, undefined in lacks if undefined]:
+        symbols = tuple(symbol for _, undefined in lacks for symbol in undefined)
+        return result("failed", some(faults, "; "), names=symbols)
     if incomplete:
         return result("not run", f"a library of {some(incomplete)} is missing")
     return result("passed", "none is undefined")

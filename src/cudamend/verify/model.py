@@ -25,6 +25,8 @@ class Check:
     detail: str
     code: str
     """The catalogue's page on a failure of this check."""
+    names: tuple[str, ...] = ()
+    """The symbols or files that are at fault."""
 
 
 @dataclass(frozen=True)

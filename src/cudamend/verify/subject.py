@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cudamend.built import state
+from cudamend import state
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import Arch
 from cudamend.target import Target

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Callable, Sequence
 
-from cudamend.built.environment import run_environment
 from cudamend.errors import CudamendError
 from cudamend.facts.cuda import driver_floor
 from cudamend.facts.gpus import Arch
 from cudamend.machine.gpus import Gpu, find_gpus
+from cudamend.planning.environment import run_environment
 from cudamend.toolchain import record
 from cudamend.toolchain.toolchain import Toolchain
 from cudamend.verify.device_code import Image
 from cudamend.verify.inspection import inspect
 from cudamend.verify.model import Check, Expectation, Report
+from cudamend.verify.origin import check_origin
 from cudamend.verify.own_tests import run_own_tests
 from cudamend.verify.product import some
 from cudamend.verify.selftests import SelfTest, run_selftests, selftests_for
@@ -35,6 +36,7 @@ def verify(
         report = Report(inspect(subject.binaries, expected, subject.root))
     else:
         report = Report([Check("files", "not run", "the tree holds no binaries", "verify-damaged-binary")])
+    report += Report(check_origin(subject))
     report += _numbers(subject, gpus, driver, say)
     if command:
         environment = run_environment(subject.root) if subject.archs else os.environ

@@ -6,7 +6,7 @@ if [ -z "${BUILD_PACKAGES:-}" ]; then
     rm -rf "$BUILD_PACKAGES"
     # The variable lets GPU packages install on a machine with no driver.
     CONDA_OVERRIDE_CUDA={{cuda}} "$installer" create --yes --prefix "$BUILD_PACKAGES" \
-      --override-channels --channel conda-forge {{specs}}
+      --override-channels --channel conda-forge {{specs}} $(have python3 || echo python)
     touch "$BUILD_PACKAGES/complete"
   fi
 fi

@@ -12,6 +12,7 @@ rm -rf "$links"
 mkdir -p "$links/bin" "$links/include" "$links/lib64/stubs" "$links/link-only" "$links/real"
 ln -s lib64 "$links/lib"
 real usr /usr
+real tree "$tree"
 {{parts}}
 cuda=$links/real/cuda
 [ -x "$cuda/bin/nvcc" ] || fail "$BUILD_CUDA_HOME has no bin/nvcc; set BUILD_CUDA_HOME to the root of a CUDA {{cuda}} toolkit"

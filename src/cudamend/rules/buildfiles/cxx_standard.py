@@ -115,4 +115,5 @@ def _leaves_torch_aside(script: Source, pin: int) -> bool:
 
 def _cmake_requires_torch(tree: SourceTree) -> bool:
     project = read_cmake("", lambda path: tree.source(path).text if path in tree.kinds else None, {})
-    return "Torch" in project.packages
+    searches = (call.arguments for call in project.calls if call.name == "find_package")
+    return any(words[0] == "Torch" and "REQUIRED" in words for words in searches)

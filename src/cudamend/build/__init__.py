@@ -1,1 +1,0 @@
-"""The whole job: plan, port, build, mend and inspect."""

@@ -1,1 +1,0 @@
-"""Turns a tree and a toolchain into build commands."""

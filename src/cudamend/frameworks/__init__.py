@@ -1,0 +1,1 @@
+"""The Python frameworks that native code is built against."""

@@ -1,0 +1,1 @@
+"""Runs a plan, mends what fails, and proves the result."""

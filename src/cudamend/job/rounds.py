@@ -1,0 +1,212 @@
+"""One round of a build after another: write the plan's files, run its steps, and judge what came of them."""
+
+import os
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from cudamend import process, state
+from cudamend.job import faults, imports, products, staleness
+from cudamend.job.outcome import Failure, Observer, Outcome
+from cudamend.job.runner import Runner
+from cudamend.job.unmet import with_unmet_need, without_own_advice
+from cudamend.launch import policy, provenance
+from cudamend.launch.provenance import Provenance
+from cudamend.mends.mend import Fault
+from cudamend.patch import journal
+from cudamend.planning.environment import build_environment
+from cudamend.planning.plan import Plan
+from cudamend.planning.planner import Planner
+from cudamend.planning.scope import scope_of
+from cudamend.state import Lessons
+from cudamend.systems.system import Builder, Step
+from cudamend.toolchain import record
+from cudamend.tree.files import walk
+from cudamend.verify.model import Check
+
+
+class Rounds:
+    def __init__(self, planner: Planner, observer: Observer, outcome: Outcome) -> None:
+        self.planner, self.observer, self.outcome = planner, observer, outcome
+        self.root, self.tree = planner.root, planner.tree
+        self.runner, self.set_aside = Runner(self.root, observer), staleness.SetAside(self.root)
+        self.overwritten: set[str] = set()
+        self._state, self._generation = state.load(self.root), policy.generation_of(self.root) or ""
+        self._earlier = [Path(os.path.normpath(self.root / path)) for path in self._state.artifacts]
+        self._started, self._sources = int(time.time()), set(self.tree.kinds)
+        self._ported: dict[str, bytes] = {}
+        self._totals: dict[str, int] | None = None
+        """By build file, for those that were observed. None while the last build's observations hold."""
+        outcome.log = self.runner.log
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        returned = self.set_aside.give_back()
+        if returned and self._generation:
+            provenance.seal(self.root, self._generation, [], forgotten=returned)
+        for path in set(returned) & set(self._earlier):
+            self.observer.note(
+                f"{os.path.relpath(path, self.root)} is outdated, and this build does not make it"
+            )
+
+    def run(self, plan: Plan) -> Lessons | None:
+        """Ends early, with what it learnt, where a configured build turns out to need more."""
+        self._prepare(plan)
+        environment = build_environment(self.root, plan.job.toolchain)
+        try:
+            with policy.in_force(self.root, plan.policy, self._generation, plan.job.jobs):
+                for builder, procedure in zip(plan.project.builders, plan.procedures, strict=True):
+                    configuring = [step for step in procedure.steps if step.phase == "configure"]
+                    is_configured = self._run_steps(configuring, plan, environment, 0)
+                    if learnt := self._observe(builder, plan, environment, always=bool(configuring)):
+                        return learnt
+                    compiling = [
+                        step for step in procedure.steps if step.phase != "configure" and is_configured
+                    ]
+                    self._run_steps(compiling, plan, environment, (self._totals or {}).get(builder.path, 0))
+        finally:
+            provenance.seal(self.root, self._generation, self.runner.commands)
+        self._note_generated()
+        return None
+
+    def faults(self, plan: Plan) -> list[list[Fault]]:
+        """For each failure, and for each piece of code that builds and is wrong."""
+        selection, commands = self.planner.selection, self.runner.commands
+        is_ported = scope_of(self.tree, plan.project.builders, plan.lessons)
+        lost = faults.lost_ports(self.tree, selection, self.overwritten)
+        quiet = [
+            *faults.of_warnings(self.root, commands),
+            *faults.of_unported(self.tree, selection, commands, is_ported),
+            *(Fault("build-edit-overwritten", places={path: {}}) for path in lost),
+        ]
+        return [
+            *(faults.of_failure(self.root, found) for found in self.outcome.failures),
+            *([fault] for fault in quiet),
+        ]
+
+    def prove(self, plan: Plan) -> list[list[Fault]]:
+        """Fills in the products and their checks, and returns the faults of those that fail."""
+        outcome, known = self.outcome, Provenance(self.root, self._generation)
+        products.write_database(self.root, known)
+        found = products.collect(self.tree, known, self._earlier, plan, self._started)
+        outcome.artifacts = [os.path.relpath(path, self.root) for path in found.current]
+        expected = products.expectation(self.tree, plan)
+        if outcome.ok and any(procedure.compiles for procedure in plan.procedures):
+            outcome.checks = products.inspect(self.root, found, expected)
+        if outcome.ok:
+            self._import(plan, found.current)
+        self._name_lost_ports(known)
+        self._save(artifacts=outcome.artifacts, cudnn=expected.cudnn)
+        return [
+            [Fault(check.code, names=check.names)] for check in outcome.checks if check.status == "failed"
+        ]
+
+    def give_up(self, rounds: int) -> None:
+        if self.outcome.ok:
+            detail = f"it still needed mending after {rounds} rounds"
+            self.outcome.checks.append(Check("rounds", "failed", detail, "build-unported-source"))
+
+    def _prepare(self, plan: Plan) -> None:
+        """Writes the port and the settings, and dates back what is outdated."""
+        outcome, toolchain, prefix = self.outcome, plan.job.toolchain, plan.provision.prefix
+        changed = journal.apply(self.root, plan.port.files | plan.settings_files)
+        self._ported |= plan.port.files
+        self.tree.forget_changes()
+        outcome.provision, outcome.request, outcome.steps = plan.provision, plan.request, plan.steps
+        outcome.changed, outcome.remaining = sorted({*outcome.changed, *changed}), plan.port.remaining
+        outcome.fixed += plan.port.fixed
+        outcome.failures, outcome.checks, outcome.imports, self.runner.commands = [], [], [], []
+        stale = [path for procedure in plan.procedures for path in procedure.stale]
+        for note in plan.notes if plan.job.rebuild or changed or stale else plan.project.notes:
+            self.observer.note(note)
+        staleness.clear(self.root, stale)
+        known = Provenance(self.root, self._generation)
+        if staleness.date_back(self.root, known, everything=plan.job.rebuild) and plan.job.rebuild:
+            self.observer.note("objects made with another toolchain or other switches will be made again")
+        if plan.job.rebuild:
+            self._generation, self._totals = secrets.token_hex(8), {}
+            # Ahead of the new fingerprint, so that a kill in between cannot pair it with the old objects.
+            policy.path_for(self.root).unlink(missing_ok=True)
+        for framework in plan.project.frameworks:
+            framework.prepare(toolchain)
+        record.save(self.root, toolchain, prefix.pins if prefix else [])
+        generated = Lessons(generated=self._state.lessons.generated)
+        self._save(fingerprint=plan.fingerprint, lessons=plan.lessons | generated)
+
+    def _run_steps(
+        self, steps: Sequence[Step], plan: Plan, environment: Mapping[str, str], total: int
+    ) -> bool:
+        """Stops at the first that fails."""
+        provided = plan.request.libraries
+        for number, step in enumerate(steps):
+            failures = self.runner.run(step, environment, provided, 0 if number else total)
+            self.outcome.failures += (self._with_advice(failure, provided) for failure in failures)
+            if failures:
+                return False
+        return True
+
+    def _with_advice(self, failure: Failure, provided: Sequence[str]) -> Failure:
+        explanation = with_unmet_need(failure.explanation, self.root, provided)
+        return replace(failure, explanation=without_own_advice(explanation))
+
+    def _observe(
+        self, builder: Builder, plan: Plan, environment: Mapping[str, str], *, always: bool
+    ) -> Lessons | None:
+        if not always and (self._totals is None or builder.path in self._totals):
+            return None
+        seen = builder.observe(
+            plan.job, lambda words, folder: process.capture(words, cwd=folder, env=environment)
+        )
+        wanted = (
+            seen.libraries - set(plan.request.libraries) - (set() if plan.project.needs.cudnn else {"cudnn"})
+        )
+        switches = {name: value for name, value in seen.switches.items() if name not in plan.lessons.switches}
+        if not (wanted or switches):
+            self._totals = {**(self._totals or {}), builder.path: seen.compiles}
+            return None
+        for name, value in switches.items():
+            self.observer.note(f"{name}={value} turns the GPU code on")
+        if wanted:
+            self.observer.note(f"the build uses {', '.join(sorted(wanted))}")
+        return Lessons(libraries=tuple(sorted(wanted)), switches=switches)
+
+    def _note_generated(self) -> None:
+        """Which sources the build has written, and which ports it has taken back."""
+        self.tree.forget_changes()
+        for path, content in self._ported.items():
+            file = self.root / path
+            self.overwritten |= {path} if file.is_file() and file.read_bytes() != content else set()
+        new = (
+            {path for path, _ in walk(self.root)}
+            - self._sources
+            - {*self.tree.skipped, *self.outcome.changed}
+        )
+        new -= set(self.tree.generated.values())
+        self._save(lessons=self._state.lessons | Lessons(generated=tuple(sorted(new | self.overwritten))))
+
+    def _import(self, plan: Plan, current: Sequence[Path]) -> None:
+        outcome = self.outcome
+        outcome.imports = imports.import_all(self.root, plan, current, plan.job.toolchain.environment())
+        for failed in (result for result in outcome.imports if result.output):
+            detail = f"{failed.module} cannot be imported: {(failed.output or '').splitlines()[-1]}"
+            outcome.checks.append(Check("imports", "failed", detail, "build-import-failed"))
+        is_packed = any(path.suffix == ".whl" for path in current)
+        outcome.python = imports.python_of(plan) if outcome.ok and outcome.imports and not is_packed else None
+
+    def _name_lost_ports(self, known: Provenance) -> None:
+        read = {path for command in (*known.commands, *self.runner.commands) for path in command.inputs}
+        lost = faults.lost_ports(self.tree, self.planner.selection, self.overwritten)
+        failing = (faults.of_failure(self.root, failure)[-1].places for failure in self.outcome.failures)
+        lost += sorted(self.overwritten & {path for places in failing for path in places} - set(lost))
+        for path in (path for path in lost if self.root / path in read or self.outcome.failures):
+            detail = f"the build writes {path} anew, which takes its port back"
+            self.outcome.checks.append(Check("port", "failed", detail, "build-edit-overwritten"))
+
+    def _save(self, **changes: object) -> None:
+        self._state = replace(self._state, **changes)  # type: ignore[arg-type]
+        state.save(self.root, self._state)

@@ -1,0 +1,1 @@
+"""What stands before the compilers, what it is told, and what it records."""

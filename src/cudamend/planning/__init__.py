@@ -1,0 +1,1 @@
+"""One plan for a build, a dry run and an export."""

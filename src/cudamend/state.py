@@ -1,0 +1,102 @@
+"""`.cudamend/build.json`: what the last build made, and what it had to learn."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cudamend.facts.libraries import libraries
+from cudamend.merging import merged
+from cudamend.storage import damaged, read_record, state_path, write_record
+
+FORMAT = 1
+_NAME = "build.json"
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """What failures showed the tree to need, beyond what reading it had."""
+
+    libraries: tuple[str, ...] = ()
+    standard: int = 0
+    max_gcc: int | None = None
+    own_compiler: bool = False
+    include_dirs: tuple[str, ...] = ()
+    """Folders of the tree that its build forgets to search."""
+    all_cuda: bool = False
+    """nvcc must take C++ files as CUDA, because they include Thrust's device algorithms."""
+    searched_last: tuple[str, ...] = ()
+    """Folders of the tree with an old CUB or Thrust, which must not hide the toolkit's from nvcc."""
+    newest_cuda: int | None = None
+    """With `newest_cudnn`: the last major release that has something which no rule ports."""
+    newest_cudnn: int | None = None
+    switches: Mapping[str, str] = field(default_factory=dict)
+    """Variables of the tree's build that trying it showed to be needed."""
+    standards: Mapping[str, int] = field(default_factory=dict)
+    """Single sources that need a later standard than the build gives them."""
+    vendored: tuple[str, ...] = ()
+    """Files of other projects that the build compiles and that need a port."""
+    generated: tuple[str, ...] = ()
+    """Source files that the build writes. A port of them would not last."""
+
+    def __or__(self, other: "Lessons") -> "Lessons":
+        return merged(self, other)
+
+
+@dataclass(frozen=True)
+class State:
+    artifacts: list[str] = field(default_factory=list)
+    cudnn: bool = False
+    """Whether the artifacts must be linked with cuDNN."""
+    fingerprint: dict[str, str] = field(default_factory=dict)
+    """The toolchain and switches that the objects in the tree were made with."""
+    lessons: Lessons = field(default_factory=Lessons)
+
+
+def load(root: Path) -> State:
+    """Keys that a later release added are passed over."""
+    path = state_path(root, _NAME)
+    stored = read_record(path, FORMAT)
+    if stored is None:
+        return State()
+    try:
+        artifacts, fingerprint = (
+            list(map(str, stored.get("artifacts", ()))),
+            dict(stored.get("fingerprint", {})),
+        )
+        return State(artifacts, bool(stored.get("cudnn")), fingerprint, _lessons(stored["lessons"]))
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise damaged(path) from None
+
+
+def _lessons(learnt: Mapping[str, Any]) -> Lessons:
+    """A record may come with a download, so nothing in it may become a flag or a command."""
+
+    def paths(name: str) -> tuple[str, ...]:
+        return tuple(map(str, learnt.get(name, ())))
+
+    def release(name: str) -> int | None:
+        return int(learnt[name]) if learnt.get(name) else None
+
+    switches = learnt.get("switches", {}).items()
+    return Lessons(
+        libraries=tuple(name for name in learnt["libraries"] if name in libraries()),
+        standard=int(learnt["standard"]),
+        max_gcc=release("max_gcc"),
+        own_compiler=bool(learnt["own_compiler"]),
+        include_dirs=paths("include_dirs"),
+        all_cuda=bool(learnt.get("all_cuda")),
+        searched_last=paths("searched_last"),
+        newest_cuda=release("newest_cuda"),
+        newest_cudnn=release("newest_cudnn"),
+        switches={name: value for name, value in switches if re.fullmatch(r"\w+=\w*", f"{name}={value}")},
+        standards={path: int(standard) for path, standard in learnt.get("standards", {}).items()},
+        vendored=paths("vendored"),
+        generated=paths("generated"),
+    )
+
+
+def save(root: Path, state: State) -> None:
+    if state != load(root):
+        write_record(state_path(root, _NAME), FORMAT, asdict(state))

@@ -1,0 +1,1 @@
+"""Build systems: a tree and a toolchain in, commands out."""

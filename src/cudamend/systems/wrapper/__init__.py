@@ -1,0 +1,1 @@
+"""Scripts that hand their flags to a Python program."""

@@ -1,0 +1,287 @@
+"""Builds with a `build.sh` or `build.bat` that hands flags to a Python program, which drives CMake."""
+
+import glob
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from functools import cached_property
+from pathlib import Path
+
+from cudamend.errors import CudamendError
+from cudamend.facts.script_flags import Role
+from cudamend.machine import programs
+from cudamend.settings import Settings
+from cudamend.systems import conventions
+from cudamend.systems.cmake.builder import OLDEST_CMAKE
+from cudamend.systems.system import Builder, Job, Needs, Offer, Procedure, Step, system
+from cudamend.systems.wrapper import choices as wrapper_choices
+from cudamend.systems.wrapper.choices import Choices
+from cudamend.systems.wrapper.local_copies import local_copies
+from cudamend.systems.wrapper.project import WrapperProject
+from cudamend.systems.wrapper.start import Start, start_of
+from cudamend.toolchain.compatibility import INSTALLABLE_CUDA
+from cudamend.toolchain.request import Span
+from cudamend.toolchain.toolchain import Toolchain
+from cudamend.tree.downloads import Download
+from cudamend.tree.files import Kind
+from cudamend.tree.index import SourceTree
+from cudamend.tree.known_releases import known_releases
+from cudamend.tree.script_flags import Wrapper, read_wrapper
+from cudamend.versions import Version, dotted
+
+# No cuDNN 8 exists for a later CUDA.
+_LAST_CUDA_OF_CUDNN_8 = 12
+_TESTS_OPTION = re.compile(r"(\w+_)?BUILD_(UNIT_)?TESTS", re.I)
+_WERROR_OPTION = re.compile(r"(\w+_)?(DEV_MODE|WERROR|WARNINGS?_AS_ERRORS?)", re.I)
+_LOCATION_FLAG = re.compile(r"\w+_(home|root)")
+
+
+@system("script")
+class WrapperBuilder(Builder):
+    """With a `command`, that runs as it was typed, and its flags only decide the toolchain."""
+
+    follows_its_files = True
+
+    def __init__(
+        self,
+        tree: SourceTree,
+        path: str,
+        settings: Settings,
+        command: Sequence[str] = (),
+        *,
+        windows: bool = False,
+    ) -> None:
+        super().__init__(tree, path, settings)
+        wrapper = _offering_cuda(tree, path)
+        assert wrapper
+        self.wrapper, self._command, self._windows = wrapper, command, windows
+        project = WrapperProject(tree, wrapper.script, windows=windows)
+        if command:
+            self._choices = wrapper_choices.typed(wrapper, command[1:])
+        else:
+            variables = project.defaults.mentioned
+            self._choices = wrapper_choices.asked(wrapper, settings.set, settings.target, variables)
+            self._choose_defaults(project.own_options)
+        self._project = project.under(self._choices)
+        self._copies = local_copies(tree.root, self._project.downloads, settings.downloads)
+
+    @classmethod
+    def offers(cls, tree: SourceTree) -> Iterator[Offer]:
+        if _offering_cuda(tree, "build.sh"):
+            yield Offer(cls, "build.sh", 0, drives=("", *tree.paths(Kind.PYTHON)))
+
+    @classmethod
+    def for_command(
+        cls, tree: SourceTree, command: Sequence[str], settings: Settings, *, windows: bool = False
+    ) -> Builder | None:
+        words = command[1:] if command[0] in ("bash", "sh") else command
+        script = posixpath.normpath(words[0].replace("\\", "/")) if words else ""
+        return cls(tree, script, settings, command, windows=windows) if _offering_cuda(tree, script) else None
+
+    @classmethod
+    def for_windows(cls, tree: SourceTree, command: Sequence[str], settings: Settings) -> Builder | None:
+        if command:
+            return cls.for_command(tree, command, settings, windows=True)
+        scripts = ("build.bat", "build.cmd") if settings.system in (None, "script") else ()
+        script = next((name for name in scripts if _offering_cuda(tree, name)), None)
+        return cls(tree, script, settings, windows=True) if script else None
+
+    @property
+    def files(self) -> list[str]:
+        return [self.path, *self._project.cmake.files]
+
+    def guess(self) -> Needs:
+        choices, gpu = self._choices, self._choices.has(Role.CUDA)
+        names = self._project.host_libraries([*filter(_LOCATION_FLAG.fullmatch, choices.values)])
+        names |= self._project.cuda_libraries(self.folder) if gpu else set()
+        generator = " ".join(choices.values.get("cmake_generator") or ())
+        return Needs(
+            libraries=frozenset(names),
+            tools={"cmake": self._oldest_cmake, "ninja" if "Ninja" in generator else "make": ()},
+            links_cudnn="cudnn" in names,
+            span=self._span() if gpu else None,
+            downloads=tuple(self._pending_downloads()),
+            library_versions=self._start.packages,
+            gpu=gpu,
+            cudnn=gpu,
+        )
+
+    def steps(self, job: Job) -> Procedure:
+        choices, start = deepcopy(self._choices), self._start
+        environment = {"CMAKE_POLICY_VERSION_MINIMUM": "3.5", **self._copies.environment}
+        if self._command:
+            arguments, folder = list(self._command), self.tree.root
+            environment |= self.settings.set
+            if self._copies.defines and (name := self.wrapper.name_for(Role.DEFINES)):
+                # All of them again, since a repeated flag may replace the first.
+                arguments += Choices(
+                    self.wrapper, {name: None}, choices.defines | self._copies.defines
+                ).arguments()
+        else:
+            self._add_toolchain(choices, job.toolchain, portable=job.exported or self._is_elsewhere)
+            environment |= self._add_jobs(choices, job.jobs)
+            arguments, folder = [*start.arguments, *choices.arguments()], self.tree.root / self.folder
+        if start.python_folder and not job.exported:
+            view, _, rest = job.toolchain.environment()["PATH"].partition(os.pathsep)
+            environment["PATH"] = os.pathsep.join([view, str(start.python_folder), rest])
+        if job.exported and (fetched := ", ".join(one.name for one in self._pending_downloads())):
+            choices.notes.append(f"the build needs a network, to download {fetched}")
+        compiles = choices.has(Role.BUILD_PHASE) or not choices.has(Role.CONFIGURE_PHASE)
+        wheels = [posixpath.join(glob.escape(one), "dist/*.whl") for one in self._cmake_folders]
+        return Procedure(
+            [
+                *self._copies.steps,
+                Step(posixpath.basename(self.wrapper.script), arguments, folder, environment),
+            ],
+            # No switches: CMake itself rebuilds what a flag changes, and the rest would take hours.
+            stale=[] if self._command else self._stale_caches(job),
+            outputs=wheels if choices.has(Role.WHEEL) else (),
+            notes=[*choices.notes, *start.notes],
+            compiles=compiles,
+            cmake_folders=[self.tree.root / one for one in self._cmake_folders],
+        )
+
+    def _choose_defaults(self, options: Sequence[str]) -> None:
+        choices, wrapper = self._choices, self.wrapper
+        choices.offer(Role.BUILD_FOLDER, f"build/{'Windows' if self._windows else 'Linux'}")
+        config = wrapper.flags.get(wrapper.name_for(Role.CONFIG) or "")
+        if config and not config.is_switch and "release" in map(str.lower, config.choices or ["release"]):
+            choices.offer(Role.CONFIG, "Release")
+        for role in (Role.CUDA, Role.SHARED, Role.SKIP_TESTS, Role.KEEP_WARNINGS):
+            choices.offer(role)
+        only_configures = choices.has(Role.CONFIGURE_PHASE) and not choices.has(Role.BUILD_PHASE)
+        if not (wrapper.name_for(Role.SKIP_TESTS) or only_configures):
+            # Naming the other phases is how a script without that flag leaves out its tests.
+            choices.offer(Role.CONFIGURE_PHASE)
+            choices.offer(Role.BUILD_PHASE)
+        skips = choices.has(Role.SKIP_TESTS) or not wrapper.name_for(Role.SKIP_TESTS)
+        wants_tests = choices.has(Role.TEST_PHASE) or not skips
+        for option in options:
+            if _TESTS_OPTION.fullmatch(option) and (wants_tests or not choices.has(Role.TARGET)):
+                choices.defines.setdefault(option, "ON" if wants_tests else "OFF")
+            elif _WERROR_OPTION.fullmatch(option):
+                choices.defines.setdefault(option, "OFF")
+
+    def _add_toolchain(self, choices: Choices, toolchain: Toolchain, *, portable: bool) -> None:
+        """A `portable` command assumes nothing about this machine or its user."""
+        gpu = choices.has(Role.CUDA)
+        for name, place in conventions.locations(self.wrapper.flags, toolchain).items():
+            if (gpu or not name.startswith("cud")) and not self.wrapper.flags[name].is_switch:
+                choices.offer_named(name, place)
+        if gpu:
+            archs = ";".join(map(str, toolchain.archs))
+            choices.offer(Role.CUDA_VERSION, dotted(toolchain.cuda[:2]))
+            choices.offer(Role.ARCHS, archs)
+            # The number of jobs already fills the memory.
+            choices.offer(Role.NVCC_THREADS, 1)
+            # Where a release has literal -gencode lines, the port and the launcher replace them.
+            if not choices.has(Role.ARCHS):
+                choices.defines.setdefault("CMAKE_CUDA_ARCHITECTURES", archs)
+        cmake = Path("cmake") if portable else self._cmake(toolchain)
+        choices.offer(Role.CMAKE, cmake)
+        choices.offer(Role.CTEST, cmake.with_name("ctest"))
+        if not self._syncs_submodules:
+            choices.offer(Role.SKIP_SUBMODULES)
+        if not self._windows and (portable or os.geteuid() == 0):
+            choices.offer(Role.AS_ROOT)
+        choices.defines |= self._copies.defines
+
+    def _add_jobs(self, choices: Choices, jobs: int) -> dict[str, str]:
+        flag = self.wrapper.flags.get(self.wrapper.name_for(Role.JOBS) or "")
+        if flag and not flag.is_switch:
+            choices.offer(Role.JOBS, jobs)
+        elif jobs >= (os.cpu_count() or 1):
+            choices.offer(Role.JOBS)  # A bare switch means every core.
+        return {"CMAKE_BUILD_PARALLEL_LEVEL": str(jobs)}
+
+    def _cmake(self, toolchain: Toolchain) -> Path:
+        own = programs.find_program("cmake")
+        fits = own and own.version >= self._oldest_cmake and not toolchain.tool("cmake").exists()
+        return own.path if own and fits else toolchain.tool("cmake")
+
+    def _span(self) -> Span:
+        """No rule ports what such a tree downloads, so it gets the releases that it was written for."""
+        known, settings = known_releases(self.tree), self.settings
+        span = Span(known.oldest_cuda)
+        if not known.newest_cuda or settings.cuda_home:
+            return span
+        cuda = settings.cuda[0] if settings.cuda else max(known.newest_cuda, min(INSTALLABLE_CUDA)[0])
+        if known.newest_cudnn < 9 and cuda <= _LAST_CUDA_OF_CUDNN_8 and not settings.cudnn:
+            span = span._replace(newest_cudnn=8)
+        return span._replace(newest_cuda=cuda)
+
+    def _pending_downloads(self) -> list[Download]:
+        root, empty = self.tree.root, self._project.empty_submodules
+        if not self._is_clone and (lacking := [one for one in empty if one.required]):
+            listed = "".join(f"\n  {one.name}: {one.url}" for one in lacking)
+            raise CudamendError(
+                f"the tree is no git clone, and submodules that its build needs are empty:{listed}",
+                "Get it with `git clone --recursive`, or put the source of each at its place.",
+            )
+        homes = [root / one for one in self._cmake_folders]
+        pending = [
+            one
+            for one in self._project.downloads
+            if one.name not in self._copies.served and not _is_at_hand(one, root, homes)
+        ]
+        return pending + (empty if self._syncs_submodules else [])
+
+    def _stale_caches(self, job: Job) -> list[Path]:
+        stale = []
+        for home in (self.tree.root / one for one in self._cmake_folders if not one.startswith(("/", "../"))):
+            cache = home / "CMakeCache.txt"
+            if cache.is_file() and (job.rebuild or f"={home}\n" not in cache.read_text(errors="replace")):
+                stale += [cache, home / "CMakeFiles"]
+        return stale
+
+    @cached_property
+    def _start(self) -> Start:
+        wants_python = self._choices.has(Role.WHEEL) or self._choices.has(Role.BINDINGS)
+        if self._is_elsewhere:
+            name = posixpath.basename(self.wrapper.script)
+            return Start([f".\\{name}"] if self._windows else ["bash", name])
+        return start_of(self.tree, self.wrapper, self.settings.python, builds_bindings=wants_python)
+
+    @property
+    def _cmake_folders(self) -> list[str]:
+        """The build folder itself, or in it one for each configuration."""
+        build = self._choices.words(Role.BUILD_FOLDER) or [f"build/{'Windows' if self._windows else 'Linux'}"]
+        names = ("", *(self._choices.words(Role.CONFIG) or ()))
+        folders = (
+            os.path.relpath(self.tree.root / self.folder / build[0] / name, self.tree.root) for name in names
+        )
+        return [folder.replace(os.sep, "/") for folder in folders]
+
+    @property
+    def _syncs_submodules(self) -> bool:
+        """The script would fetch them all, which is worth it only if the build enters one that is empty."""
+        if self._choices.has(Role.SKIP_SUBMODULES) or not self._is_clone:
+            return False
+        return bool(self._command) or any(one.required for one in self._project.empty_submodules)
+
+    @property
+    def _is_clone(self) -> bool:
+        return (self.tree.root / ".git").exists()
+
+    @property
+    def _is_elsewhere(self) -> bool:
+        return self._windows or self.settings.is_elsewhere
+
+    @property
+    def _oldest_cmake(self) -> Version:
+        return max(self._project.cmake.minimum, OLDEST_CMAKE)
+
+
+def _offering_cuda(tree: SourceTree, script: str) -> Wrapper | None:
+    wrapper = read_wrapper(tree, script)
+    return wrapper if wrapper and wrapper.name_for(Role.CUDA) else None
+
+
+def _is_at_hand(download: Download, root: Path, build_folders: Sequence[Path]) -> bool:
+    """Fetched by an earlier build, or kept in the tree's `mirror` folder under its URL."""
+    name = glob.escape(download.name)
+    pattern = f"_deps/{name.lower()}-src/*" if download.way == "content" else f"*/src/{name}-stamp/*-download"
+    is_mirrored = (root / "mirror" / download.url.partition("://")[2]).is_file()
+    return is_mirrored or any(any(folder.glob(pattern)) for folder in build_folders)

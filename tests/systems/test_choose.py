@@ -1,0 +1,57 @@
+import pytest
+
+from cudamend.errors import CudamendError
+from support.building import builders_of
+
+MAKE, CMAKE = "all:\n\tnvcc a.cu\n", "find_package(CUDA)\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"Makefile": MAKE, "CMakeLists.txt": CMAKE}, [("make", "")]),
+        (
+            {"Makefile": "# CMAKE generated file: DO NOT EDIT!\n" + MAKE, "CMakeLists.txt": CMAKE},
+            [("cmake", "")],
+        ),
+        ({"Makefile": "html:\n\tsphinx-build .\n", "src/CMakeLists.txt": CMAKE}, [("cmake", "src")]),
+        ({"CMakeLists.txt": "add_subdirectory(gpu)\n", "gpu/CMakeLists.txt": CMAKE}, [("cmake", "")]),
+        (
+            {"a/Makefile": MAKE, "a/b/Makefile": MAKE, "c/go.sh": "nvcc k.cu\n"},
+            [("make", "a"), ("script", "c")],
+        ),
+        (
+            {
+                "setup.py": "setup(ext_modules=with_('nvcc'))\n",
+                "make.sh": "nvcc op.cu\n",
+                "build.sh": "python setup.py # nvcc\n",
+            },
+            [("setuptools", ""), ("script", "")],
+        ),
+        ({"app/Makefile": MAKE, "third_party/x/Makefile": MAKE}, [("make", "app")]),
+    ],
+)
+def test_finds_the_builds(tmp_path, files, expected):
+    assert [(builder.system, builder.folder) for builder in builders_of(tmp_path, files)] == expected
+
+
+def test_system_overrides_the_preference(tmp_path):
+    [builder] = builders_of(tmp_path, {"Makefile": MAKE, "CMakeLists.txt": CMAKE}, system="cmake")
+    assert builder.system == "cmake"
+
+
+def test_no_build_system_is_an_error_with_a_next_step(tmp_path):
+    with pytest.raises(CudamendError, match="no Makefile") as error:
+        builders_of(tmp_path, {"a.cu": ""})
+    assert "-- nvcc" in error.value.hint
+
+
+def test_a_script_needs_what_the_makefiles_that_it_runs_link(tmp_path):
+    files = {"build.sh": "export CUDA=1\ncd io && make -j\n", "io/Makefile": "all:\n\tg++ a.cc -ljpeg\n"}
+    assert builders_of(tmp_path, files)[0].guess().libraries == {"jpeg"}
+
+
+def test_takes_the_setup_script_for_linux(tmp_path):
+    script = "setup(ext_modules=with_('nvcc'))\n"
+    [builder] = builders_of(tmp_path, {"nms/setup_linux.py": script, "nms/setup_windows.py": script})
+    assert builder.scripts == ["nms/setup_linux.py"]
