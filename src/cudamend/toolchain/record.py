@@ -35,7 +35,7 @@ class Record:
 
 def save(tree: Path, toolchain: Toolchain, packages: list[str]) -> None:
     manifest = toolchain.root / _MANIFEST
-    if not manifest.exists():
+    if not (manifest.exists() and manifest.stat().st_size):
         write_record(manifest, FORMAT, json.loads(json.dumps(asdict(toolchain), default=str)))
     versions = {**toolchain.library_versions, "gcc": toolchain.gcc}
     record = Record(toolchain.root.name, toolchain.cuda, toolchain.cudnn, toolchain.archs, versions, packages)
@@ -69,7 +69,7 @@ def toolchain_of(tree: Path) -> Toolchain:
     """The toolchain of the tree's last build."""
     record = load(tree)
     toolchain = record and toolchain_in(cache_home() / "views" / record.view)
-    if not toolchain:
+    if not (toolchain and toolchain.root.is_dir()):
         problem = (
             "its toolchain is no longer in the cache" if record else "it has not been built with cudamend"
         )

@@ -7,6 +7,7 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from cudamend.machine import places
@@ -42,26 +43,29 @@ def create_view(
     python: Path | None = None,
 ) -> None:
     """Appears whole or not at all. `tools` are more programs for `bin`; `modules` are for any Python."""
+
+    def fill(place: Path) -> None:
+        for folder in ("bin", "include", "lib64/stubs", "link-only", MODULES):
+            (place / folder).mkdir(parents=True, exist_ok=True)
+        _link_toolkit(place, toolkit, add_ons)
+        _link_all(
+            place / "bin",
+            [*tools.items(), *((name, toolkit.root / "bin" / name) for name in _TOOLKIT_PROGRAMS)],
+        )
+        _link_all(place / MODULES, ((module.name, module) for module in modules))
+        _write(place / "launcher.json", json.dumps(launcher, indent=1).encode())
+        _write_launchers(place, root)
+        # Not links: an interpreter finds its environment by the path that started it.
+        for name in PYTHON_NAMES if python else ():
+            _write_script(place / "bin" / name, str(python))
+
     if root.exists():
-        _write_launchers(root, root)
+        fill(root)  # Puts back whatever a purge of old files took.
         return
     root.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=root.parent, prefix=".new-") as scratch:
         draft = Path(scratch) / "view"
-        for folder in ("bin", "include", "lib64/stubs", "link-only", MODULES):
-            (draft / folder).mkdir(parents=True)
-        _link_toolkit(draft, toolkit, add_ons)
-        _link_all(
-            draft / "bin",
-            [*tools.items(), *((name, toolkit.root / "bin" / name) for name in _TOOLKIT_PROGRAMS)],
-        )
-        _link_all(draft / MODULES, ((module.name, module) for module in modules))
-        (draft / "launcher.json").write_text(json.dumps(launcher, indent=1), encoding="utf-8")
-        _write_launchers(draft, root)
-        if python:
-            # Not links: an interpreter finds its environment by the path that started it.
-            for name in PYTHON_NAMES:
-                _write_script(draft / "bin" / name, str(python))
+        fill(draft)
         try:
             draft.rename(root)
         except OSError:
@@ -100,32 +104,38 @@ def _link_toolkit(draft: Path, toolkit: Toolkit, add_ons: Iterable[AddOn]) -> No
         if library := find_driver_library(name, toolkit.library_dirs):
             _link_all(draft / "lib64/stubs", [(f"lib{name}.so", library)])
             _link_all(draft / "link-only", [(f"lib{name}.so.1", library)])
-    (draft / "lib").symlink_to("lib64")
+    with suppress(FileExistsError):
+        (draft / "lib").symlink_to("lib64")
     _link_all(draft, ((name, toolkit.root / name) for name in ("nvvm", "extras", "samples")))
-    (draft / "version.txt").write_text(f"CUDA Version {toolkit.version[0]}.{toolkit.version[1]}.0\n")
+    _write(draft / "version.txt", b"CUDA Version %d.%d.0\n" % toolkit.version[:2])
 
 
 def _link_all(folder: Path, links: Iterable[tuple[str, Path]]) -> None:
     """The first file of a name wins."""
     for name, target in links:
-        if target.exists() and not (folder / name).exists():
-            (folder / name).symlink_to(target)
+        link = folder / name
+        if not link.exists() and target.exists():
+            link.unlink(missing_ok=True)
+            with suppress(FileExistsError):  # A parallel run was faster.
+                link.symlink_to(target)
 
 
 def _write_launchers(place: Path, root: Path) -> None:
     """A view keeps its path from release to release, since programs have it as their run path."""
     source = LAUNCHER.read_bytes()
     name = f"launcher-{hashlib.sha256(source).hexdigest()[:12]}.py"
-    if not (place / name).exists():
-        write_atomically(place / name, source)
+    _write(place / name, source)
     for program, tool in _LAUNCHED.items():
         _write_script(place / "bin" / program, launcher_python(), "-I", "-S", str(root / name), tool)
 
 
 def _write_script(script: Path, *command: str) -> None:
-    text = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'.encode()
-    if not script.exists() or script.read_bytes() != text:
-        write_atomically(script, text, 0o755)
+    _write(script, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'.encode(), 0o755)
+
+
+def _write(file: Path, content: bytes, mode: int = 0o644) -> None:
+    if not file.exists() or file.read_bytes() != content:
+        write_atomically(file, content, mode)
 
 
 def launcher_python() -> str:
