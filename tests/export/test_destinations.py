@@ -71,6 +71,11 @@ def test_a_jetson_named_by_its_gpu_has_jetpack(
     assert not report["packages"] and "conda" not in script
 
 
+def test_cudnn_8_on_a_jetson_means_jetpacks_own(tree: Path) -> None:
+    done = cudamend("build", "--platform=linux", "--arch=tx2", "--cudnn=8", "--format=json", cwd=tree)
+    assert json.loads(done.stdout)["toolchain"]["cudnn"] == "8.2.1"
+
+
 def test_a_jetsons_toolkit_is_never_replaced(tree: Path, tmp_path: Path) -> None:
     toolkit = {"root": "/usr/local/cuda-11.4", "version": "11.4"}
     orin = describe(tmp_path / "orin.json", gpus=[{"name": "Orin"}], toolkits=[toolkit])

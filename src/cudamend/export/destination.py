@@ -19,7 +19,7 @@ from cudamend.machine.toolkits import Toolkit
 from cudamend.settings import PLATFORMS, Settings
 from cudamend.systems.batch import studio_named
 from cudamend.toolchain.choice import named_toolkit
-from cudamend.versions import Version, dotted, find_version
+from cudamend.versions import Version, dotted, find_version, matches
 
 THIS_PLATFORM = "windows" if sys.platform == "win32" else "linux"
 _WINDOWS_HOME = "C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v"
@@ -82,7 +82,8 @@ def _jetson(machine: Machine, archs: tuple[Arch, ...], settings: Settings) -> De
             "Leave --cuda out: a Jetson's toolkit comes with JetPack, and is never replaced.",
         )
     jetpack = jetpack_with(known) if known else last
-    cudnn = complete_cudnn(settings.cudnn) if settings.cudnn else jetpack.cudnn
+    is_jetpacks = matches(jetpack.cudnn, settings.cudnn)
+    cudnn = complete_cudnn(settings.cudnn) if settings.cudnn and not is_jetpacks else jetpack.cudnn
     header, library = Path("/usr/include/cudnn.h"), Path("/usr/lib/aarch64-linux-gnu/libcudnn.so")
     whole = replace(
         machine,
