@@ -3,15 +3,19 @@ from pathlib import Path
 import click
 
 from cudamend.cli import build_export, build_report
-from cudamend.cli.options import TakesCommand, format_option, target_options, tree_argument
+from cudamend.cli.options import TakesCommand, format_option, source_options, target_options
 from cudamend.cli.output import plain, print_json
-from cudamend.cli.progress import Progress
+from cudamend.cli.progress import Progress, say
+from cudamend.export.destination import is_elsewhere
+from cudamend.inputs.arrival import tree_of
+from cudamend.inputs.sources import parse_source
+from cudamend.job import submodules
 from cudamend.job.loop import Build
-from cudamend.settings import load_settings
+from cudamend.settings import Settings, load_settings
 
 
 @click.command("build", cls=TakesCommand)
-@tree_argument
+@source_options
 @click.option("--yes", "-y", is_flag=True, help="Install what is missing without asking.")
 @click.option("--dry-run", is_flag=True, help="Print the plan. Nothing is installed, written or run.")
 @target_options
@@ -33,7 +37,9 @@ from cudamend.settings import load_settings
 )
 @format_option()
 def command(
-    tree: Path,
+    tree: str,
+    into: Path | None,
+    with_submodules: bool,
     user_command: tuple[str, ...],
     yes: bool,
     dry_run: bool,
@@ -43,10 +49,30 @@ def command(
 ) -> int:
     """Get a toolchain, port the source, build, and check the result.
 
+    TREE is a folder, a git URL with an optional @REF, or an archive.
     COMMAND, after `--`, replaces the detected build step.
     """
-    settings = load_settings(tree, flags)
-    progress, scripted = Progress(yes=yes), None
+    progress = Progress(yes=yes)
+    with tree_of(parse_source(tree), into, say, dry_run=dry_run) as root:
+        settings = load_settings(root, flags)
+        if with_submodules and (dry_run or is_elsewhere(settings, exporting=bool(export))):
+            submodules.announce(root, progress, "a build fetches it; this plan is made without it")
+        elif with_submodules:
+            submodules.fill(root, progress)
+        return _build(root, settings, user_command, progress, export, output_format, dry_run=dry_run)
+
+
+def _build(
+    tree: Path,
+    settings: Settings,
+    user_command: tuple[str, ...],
+    progress: Progress,
+    export: Path | None,
+    output_format: str,
+    *,
+    dry_run: bool,
+) -> int:
+    scripted = None
     if build_export.is_scripted(settings, export):
         scripted = build_export.build(tree, settings, user_command, progress, export, dry_run=dry_run)
         outcome = scripted.outcome

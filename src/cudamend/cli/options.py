@@ -47,6 +47,22 @@ def format_option(*more: str) -> Callable[[_F], _F]:
 
 tree_argument = click.argument("tree", type=click.Path(path_type=Path), default=".", callback=existing_tree)
 
+source_options = stacked(
+    click.argument("tree", default="."),
+    click.option(
+        "--into",
+        metavar="DIR",
+        type=click.Path(path_type=Path),
+        help="Where a URL or an archive lands. Default: a new folder of its name.",
+    ),
+    click.option(
+        "--submodules/--no-submodules",
+        "with_submodules",
+        default=True,
+        help="Whether to fetch empty git submodules. Default: yes, after asking.",
+    ),
+)
+
 target_options = stacked(
     click.option("--cuda", metavar="VERSION", help="The CUDA release to port to, such as 12.9."),
     click.option("--cudnn", metavar="VERSION", help="The cuDNN release to port to, such as 9."),

@@ -39,15 +39,19 @@ class Progress:
 
     def approve(self, choice: Choice, prefix: Prefix, request: Request) -> None:
         self._explain(choice, request)
-        say("Install", install_summary(choice, prefix))
-        if self._yes:
-            return
-        if not sys.stdin.isatty():
+        answer = self.agrees("Install", install_summary(choice, prefix))
+        if answer is None:
             raise CudamendError(
                 "nothing was installed, since there is no terminal to ask on", "Add --yes to install it."
             )
-        if not click.confirm("Go ahead?", default=True, err=True):
+        if not answer:
             raise CudamendError("nothing was installed", "Name an installed toolkit with --cuda-home.")
+
+    def agrees(self, label: str, text: str) -> bool | None:
+        say(label, text)
+        if self._yes:
+            return True
+        return click.confirm("Go ahead?", default=True, err=True) if sys.stdin.isatty() else None
 
     def chose(self, provision: Provision, request: Request, why_archs: str) -> None:
         toolchain, choice = provision.toolchain, provision.choice

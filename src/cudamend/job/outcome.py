@@ -19,6 +19,9 @@ from cudamend.verify.model import Check
 class Observer(Installer, Protocol):
     def chose(self, provision: Provision, request: Request, why_archs: str) -> None: ...
 
+    def agrees(self, label: str, text: str) -> bool | None:
+        """Shows what would be done, and asks. None where there is nobody to ask."""
+
     def note(self, text: str) -> None: ...
 
     def failed(self, error: str) -> None: ...

@@ -114,7 +114,7 @@ class Rounds:
     def _prepare(self, plan: Plan) -> None:
         """Writes the port and the settings, and dates back what is outdated."""
         outcome, toolchain, prefix = self.outcome, plan.job.toolchain, plan.provision.prefix
-        changed = journal.apply(self.root, plan.port.files | plan.settings_files)
+        changed = journal.apply(self.root, plan.port.files | plan.settings_files, self.observer.note)
         self._ported |= plan.port.files
         self.tree.forget_changes()
         outcome.provision, outcome.request, outcome.steps = plan.provision, plan.request, plan.steps
