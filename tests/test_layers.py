@@ -8,7 +8,7 @@ LAYERS = [
     "errors", "versions", "registry", "merging", "storage", "locks", "keeper", "process",
     "facts", "catalogue", "target", "settings", "compat",
     "machine", "inputs", "tree", "patch", "rules", "launch", "toolchain", "porting", "explain", "state",
-    "systems", "frameworks", "planning", "mends", "verify", "doctor", "job", "export",
+    "watch", "systems", "frameworks", "planning", "mends", "verify", "doctor", "job", "export",
     "api", "cli", "__init__", "__main__",
 ]  # fmt: skip
 

@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     tf32: bool
     select: list[str]
     ignore: list[str]
+    written_for: dict[str, str] | list[str]
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ def porting_target(root: Path, settings: Settings) -> Target:
         platform=settings.platform or ("windows" if sys.platform == "win32" else "linux"),
         tf32=settings.tf32,
         tune=settings.tune,
+        written_for=settings.written_for,
     )
 
 

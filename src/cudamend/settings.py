@@ -8,6 +8,7 @@ from typing import Any
 
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import Arch, parse_archs
+from cudamend.facts.python_api import PACKAGES, TITLES
 from cudamend.versions import Version, parse_version
 
 FILE_NAME = "cudamend.toml"
@@ -37,6 +38,7 @@ class Settings:
     tf32: bool = False
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    written_for: Mapping[str, Version] = field(default_factory=dict)
 
 
 def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
@@ -56,7 +58,8 @@ def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
     given = {
         name: _READERS[name](value) for name, value in flags.items() if value is not None and value != ()
     }
-    return Settings(**{**stored, **given, "set": {**stored.get("set", {}), **given.get("set", {})}})
+    merged = {name: {**stored.get(name, {}), **given.get(name, {})} for name in ("set", "written_for")}
+    return Settings(**{**stored, **given, **merged})
 
 
 def python_at(named: Path) -> Path | None:
@@ -119,6 +122,22 @@ def _assignments(value: object) -> dict[str, str]:
     return {name.strip(): rest for name, _, rest in pairs}
 
 
+def _releases(value: object) -> dict[str, Version]:
+    if isinstance(value, dict):
+        value = [f"{name}={release}" for name, release in value.items()]
+    spellings = {name.lower(): library for name, library in PACKAGES.items()}
+    spellings |= {name.lower(): library for library, title in TITLES.items() for name in (library, title)}
+    releases = {}
+    for text in filter(str.strip, ",".join(_texts(value)).split(",")):
+        name, equals, release = text.replace("==", "=").partition("=")
+        library = spellings.get(name.strip().lower())
+        if not (library and equals):
+            hint = f"Write it like --written-for torch=1.2. The names are {', '.join(TITLES)}."
+            raise CudamendError(f"{text!r} does not name a release of a library", hint)
+        releases[library] = parse_version(release, TITLES[library])
+    return releases
+
+
 def _choice(choices: tuple[str, ...]) -> Callable[[object], str]:
     def read(value: object) -> str:
         if (text := str(value).strip().lower()) not in choices:
@@ -159,4 +178,5 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "tf32": _switch,
     "select": _codes,
     "ignore": _codes,
+    "written_for": _releases,
 }

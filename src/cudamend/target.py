@@ -20,7 +20,13 @@ CURRENT_LIBRARIES: Mapping[str, Version] = {
     "gcc": (15,),
     "cmake": (4, 0),
     "python": (3, 12),
-    "numpy": (2, 0),
+    "numpy": (2, 4),
+    "scipy": (1, 17),
+    "pillow": (13, 0),
+    "pyyaml": (6, 0),
+    "scikit-image": (0, 26),
+    "matplotlib": (3, 11),
+    "torchvision": (0, 29),
     "setuptools": (82,),
 }
 _HIP_MACROS = (
@@ -42,8 +48,12 @@ class Target:
     platform: str = "linux"
     tf32: bool = False
     tune: bool = False
+    written_for: Mapping[str, Version] = field(default_factory=dict)
+    """The releases that the user says the tree was written for, by library."""
 
     def library(self, name: str) -> Version:
+        if name == "torch":
+            return self.torch
         return self.libraries.get(name) or CURRENT_LIBRARIES[name]
 
     @property

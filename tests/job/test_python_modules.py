@@ -45,7 +45,9 @@ CYTHON_TREE = {
 
 
 def test_a_module_for_python_2_gets_python_2(tmp_path):
-    assert [one.fix for one in port_tree(tmp_path, PYTHON2_TREE).findings] == [None]
+    # The port of its Python must do no harm there.
+    ported = port_tree(tmp_path, PYTHON2_TREE)
+    assert ("demo.py" in ported.changed, len(ported.remaining)) == (True, 1)
     report = build(tmp_path)
     assert report["ok"], report["said"]
     assert cudamend("run", "--tree", tmp_path, "--", "python", tmp_path / "demo.py").stdout == "2\n"

@@ -63,6 +63,13 @@ source_options = stacked(
     ),
 )
 
+written_for_option = click.option(
+    "--written-for",
+    metavar="NAME=VERSION",
+    multiple=True,
+    help="A release that the tree was written for, such as torch=1.2, where its own files do not say.",
+)
+
 target_options = stacked(
     click.option("--cuda", metavar="VERSION", help="The CUDA release to port to, such as 12.9."),
     click.option("--cudnn", metavar="VERSION", help="The cuDNN release to port to, such as 9."),
@@ -80,6 +87,7 @@ target_options = stacked(
     click.option(
         "--tf32/--no-tf32", default=None, help="Allow tensor cores: faster, with about 3 digits of accuracy."
     ),
+    written_for_option,
     click.option("--select", metavar="CODES", multiple=True, help="Only these problem codes or families."),
     click.option("--ignore", metavar="CODES", multiple=True, help="Not these problem codes or families."),
 )

@@ -80,6 +80,7 @@ def target_for(toolchain: Toolchain, needs: Needs, settings: Settings) -> Target
         libraries={**toolchain.library_versions, **needs.library_versions, "gcc": toolchain.gcc},
         tf32=settings.tf32,
         tune=settings.tune,
+        written_for=settings.written_for,
     )
     return replace(target, cudnn=toolchain.cudnn) if toolchain.cudnn else target
 

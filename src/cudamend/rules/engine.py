@@ -3,18 +3,20 @@
 import re
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from cudamend import catalogue
 from cudamend.errors import CudamendError
+from cudamend.rules import python_compat
 from cudamend.rules.dormant import is_dormant
+from cudamend.rules.extensions import is_made_from_cython
 from cudamend.rules.headers import Headers
 from cudamend.rules.rule import Edit, Hit, Rule, Safety, all_rules
 from cudamend.tree.index import SourceTree
 from cudamend.tree.source import Source
 
-_MAX_PASSES = 10
+_MAX_PASSES = 20
 _MAX_SHOWN_LINE = 400
 _UNSCANNED = "file-not-scanned"
 # Source that trips one rule is reported, and does not cost the rest of the tree its port.
@@ -70,15 +72,16 @@ def check(tree: SourceTree, selection: Selection = EVERYTHING) -> list[Finding]:
 def port(tree: SourceTree, selection: Selection = EVERYTHING, *, safe_only: bool = False) -> Port:
     """Lays every fix over `tree`. Fixes that overlap wait for the next pass."""
     fixed: list[Finding] = []
+    _supply_python_module(tree)
     for _ in range(_MAX_PASSES):
         headers = Headers(tree)
-        found = list(_scan(tree, selection, headers))
+        found = [_worked_out(finding, hit) for finding, hit in _scan(tree, selection, headers)]
         edits: dict[str, list[Edit]] = defaultdict(list)
         taken = [
             (finding, hit)
             for finding, hit in found
             if (finding.fix == "safe" or (finding.fix and not safe_only))
-            and _claim(edits[finding.path], hit.edits)
+            and claim(edits[finding.path], hit.edits)
         ]
         files, include_edits = headers.provide((finding.path, hit) for finding, hit in taken)
         for path in edits.keys() | include_edits.keys():
@@ -89,12 +92,30 @@ def port(tree: SourceTree, selection: Selection = EVERYTHING, *, safe_only: bool
             break
         fixed += (finding for finding, _ in taken)
         fixed += map(_replacement, headers.replaced)
-        tree.change(files)
+        change(tree, files)
     else:
         unsettled = ", ".join(sorted({finding.code for finding, _ in taken}))
         raise CudamendError(f"the fixes for {unsettled} do not settle", "Leave them out with --ignore.")
     remaining = [*(finding for finding, _ in found), *_skips(tree, selection)]
     return Port(dict(tree.changes), _ordered(fixed), _ordered(remaining))
+
+
+def change(tree: SourceTree, files: Mapping[str, bytes]) -> None:
+    """Lays edited files over `tree`, with the generated Python module that they call."""
+    tree.change(files)
+    _supply_python_module(tree)
+
+
+def _supply_python_module(tree: SourceTree) -> None:
+    if supplied := python_compat.supply(tree):
+        tree.change(supplied)
+
+
+def _worked_out(finding: Finding, hit: Hit) -> tuple[Finding, Hit]:
+    if not hit.rewrite:
+        return finding, hit
+    edits = hit.rewrite()
+    return finding if edits else replace(finding, fix=None), replace(hit, edits=edits)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
@@ -118,7 +139,7 @@ def _scan(tree: SourceTree, selection: Selection, headers: Headers) -> Iterator[
         if selection.within and not selection.within(path):
             continue
         source = tree.source(path)
-        for rule in rules:
+        for rule in () if is_made_from_cython(source) else rules:
             try:
                 hits = [hit for hit in rule.find(source, tree.target) if not is_dormant(source, hit.offset)]
             except _RULE_FAULTS as fault:
@@ -128,16 +149,20 @@ def _scan(tree: SourceTree, selection: Selection, headers: Headers) -> Iterator[
             for hit in hits:
                 asks = bool(hit.parts or hit.includes or hit.files)
                 if hit.edits or not (asks and headers.satisfy(path, hit)):
-                    yield _finding(source, rule, hit, hit.safety if hit.edits or asks else None), hit
+                    has_fix = hit.edits or hit.rewrite or asks
+                    yield (
+                        finding_at(
+                            source, hit.offset, rule.code, hit.message, hit.safety if has_fix else None
+                        ),
+                        hit,
+                    )
 
 
-def _finding(source: Source, rule: Rule, hit: Hit, fix: Safety | None) -> Finding:
-    line = source.line_span(hit.offset)
+def finding_at(source: Source, offset: int, code: str, message: str, fix: Safety | None) -> Finding:
+    line = source.line_span(offset)
     shown = source.text[line.start : min(line.end, line.start + _MAX_SHOWN_LINE)]
-    column = len(_readable(source.text[line.start : hit.offset])) + 1
-    return Finding(
-        source.path, source.line_number(hit.offset), column, rule.code, hit.message, fix, _readable(shown)
-    )
+    column = len(_readable(source.text[line.start : offset])) + 1
+    return Finding(source.path, source.line_number(offset), column, code, message, fix, _readable(shown))
 
 
 def _replacement(header: str) -> Finding:
@@ -155,7 +180,7 @@ def _skips(tree: SourceTree, selection: Selection) -> list[Finding]:
     return [Finding(path, 1, 1, _UNSCANNED, f"not scanned: {reason}", None, "") for path, reason in skipped]
 
 
-def _claim(claimed: list[Edit], edits: Collection[Edit]) -> bool:
+def claim(claimed: list[Edit], edits: Collection[Edit]) -> bool:
     """Adds all of a hit's edits to the sorted `claimed`, or none. Hits may share an identical edit."""
     new = []
     for edit in edits:

@@ -1,21 +1,21 @@
 """Reads Python by its tokens and indentation, since old trees hold files that Python 3 cannot parse."""
 
+import ast
 import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 from cudamend.rules.rule import Edit
 from cudamend.tree.lexer import BOM, PYTHON_STRING, blank_python_strings
 from cudamend.tree.preprocessor import Span
+from cudamend.tree.python_code import PythonCode
 from cudamend.tree.source import Source
 
 _FROM_IMPORT = (
     r"(?m)^[ \t]*(?P<statement>from[ \t]+(?P<module>[\w.]+)[ \t]+import\b[ \t]*"
     r"(?P<names>\([^)]*\)|(?:[^\r\n;\\]|\\\r?\n)*[\w*]))"
 )
-_CLAUSE = r"(try|except|if|elif|else|finally)\b"
 
 
 class FromImport(NamedTuple):
@@ -112,24 +112,15 @@ def import_module(source: Source, module: str, use: int) -> tuple[Edit, ...]:
     return (Edit(offset, offset, f"import {module}{source.newline(offset)}"),)
 
 
-def alternatives(source: Source, offset: int) -> list[Span]:
-    """The bodies of the other clauses of the `try` or `if` statement that directly holds `offset`."""
-    lines = [
-        (len(line[1].expandtabs()), line[2], Span(*line.span()))
-        for line in re.finditer(r"(?m)^([ \t]*)(\S.*)", bare_code(source))
-    ]
-    above = [index for index, (_, _, span) in enumerate(lines) if span.start <= offset]
-    header = next((index for index in reversed(above) if lines[index][0] < lines[above[-1]][0]), None)
-    if header is None or not re.match(_CLAUSE, lines[header][1]):
-        return []
-    depth, first = lines[header][0], header
-    while first and not (lines[first][0] <= depth and re.match(r"(?:try|if)\b", lines[first][1])):
-        first -= 1
-    bodies = []
-    for is_body, group in groupby(lines[first + 1 :], lambda line: line[0] > depth):
-        run = list(group)
-        if is_body:
-            bodies.append(Span(run[0][2].start, run[-1][2].end))
-        elif run[0][0] < depth or not re.match(r"(?:except|elif|else)\b", run[0][1]):
-            break
-    return [body for body in bodies if not body.start <= offset < body.end]
+def prelude_end(code: PythonCode) -> int:
+    """Where the first statement starts that is neither the docstring nor a `__future__` import."""
+    for index, statement in enumerate(code.root.body):
+        is_docstring = index == 0 and ast.get_docstring(code.root, clean=False) is not None
+        if not is_docstring and getattr(statement, "module", "") != "__future__":
+            decorators = getattr(statement, "decorator_list", [])
+            return (
+                code.text.rindex("@", 0, code.span(decorators[0]).start)
+                if decorators
+                else code.span(statement).start
+            )
+    return len(code.text)

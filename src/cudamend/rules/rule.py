@@ -31,6 +31,8 @@ class Hit:
     includes: tuple[str, ...] = ()
     """Headers that the file must include before the place, such as `<cstdint>`."""
     safety: Safety = "safe"
+    rewrite: Callable[[], tuple[Edit, ...]] | None = None
+    """In place of `edits` that are slow to work out, so that only `fix` pays for them. It may find none."""
     files: tuple[tuple[str, bytes], ...] = ()
     """Generated files that the place needs, by path, such as a Python module named `cudamend_*.py`."""
 

@@ -25,8 +25,10 @@ def ported_text(root, code, **target):
         (
             "try:\n  from torch.hub import _download_url_to_file as get\n"
             "except ImportError:\n  from torch.utils.model_zoo import _download_url_to_file as get",
-            "try:\n  from torch.hub import download_url_to_file as get\n"
-            "except ImportError:\n  from torch.hub import download_url_to_file as get",
+            "try:\n  from torch.hub import _download_url_to_file as get\n"
+            "except ImportError:\n  try:\n"
+            "      from torch.utils.model_zoo import _download_url_to_file as get\n"
+            "  except ImportError:\n      from torch.hub import download_url_to_file as get",
         ),
         (
             "from collections import OrderedDict, Iterable  # both",
@@ -41,10 +43,15 @@ def ported_text(root, code, **target):
             "import importlib.util\nimport importlib\nbuilt = importlib.util.find_spec('op') is not None",
         ),
         ("from pkg_resources import parse_version", "from packaging.version import parse as parse_version"),
-        ("print 'old'\nx = y.cuda(0, async=True)", "print 'old'\nx = y.cuda(0, non_blocking=True)"),
+        ("print 'old'\nx = y.cuda(0, async=True)", "print('old')\nx = y.cuda(0, non_blocking=True)"),
         (
             "import numpy as np\nnp.zeros(1, np.float) + np.NaN",
             "import numpy as np\nnp.zeros(1, float) + np.nan",
+        ),
+        ("from torch.legacy import nn\nimport os", "import os"),
+        (
+            "import pkg_resources\nimport os\npkg_resources.parse_version('1')",
+            "import packaging.version\nimport os\npackaging.version.parse('1')",
         ),
         ("import os, numpy\nx.astype(numpy.int)", "import os, numpy\nx.astype(int)"),
     ],
@@ -63,6 +70,12 @@ def test_rewrites(tmp_path, before, after, newline):
         "if NEW:\n  import collections.abc as container_abcs\nelse:\n  from torch._six import container_abcs",
         "if PY3:\n  import importlib\nelse:\n  import imp",
         '"""\nfrom torch._six import inf\n"""',
+        "import numpy as np\ndef f(np):\n  return np.float",
+        "import numpy as np\nkind = np.float_ if hasattr(np, 'float_') else float",
+        "import yaml\nyaml.load(text, yaml.SafeLoader)",
+        "import torch\nnet.load_state_dict(torch.load(path))\ntorch.load(path, weights_only=False)",
+        "import torch\nif torch.__version__ >= '1.5' and float(torch.__version__[:3]) > 0.4: pass",
+        "from torch.autograd.variable import Variable\nVariable(1)",
         "async def f():\n  x.cuda()",
     ],
 )
@@ -81,8 +94,8 @@ def test_follows_the_installed_releases(tmp_path):
     assert text == code.replace("np.bool", "bool")
 
 
-def test_python_of_other_projects_is_not_touched(tmp_path):
-    assert port_tree(tmp_path, {"a.py": "import imp\nimport numpy as np\nnp.float\n"}).untouched
+def test_a_trees_own_module_is_not_the_standard_librarys(tmp_path):
+    assert port_tree(tmp_path, {"a.py": "import commands\ncommands.run()\n", "commands.py": ""}).untouched
 
 
 FUNCTION = """from torch.autograd import Function
@@ -98,10 +111,10 @@ class Op(Function):
     ("code", "reported"),
     [
         ("from torch.utils.ffi import create_extension\n", [("torch-ffi", 1)]),
-        ("from torch._six import with_metaclass\n", [("torch-python-api", 1)]),
-        ("import os\nimport imp\n", [("python-removed-module", 2)]),
-        (FUNCTION.format(""), [("torch-legacy-function", 5)]),
-        (FUNCTION.format("").replace("\n", "\r\n"), [("torch-legacy-function", 5)]),
+        ("from torch._six import with_metaclass\nwith_metaclass()\n", [("torch-python-api", 1)]),
+        ("import os\nimport imp\nimp.find_module\n", [("python-removed-module", 2)]),
+        ("from skimage import draw, io\ndraw.circle_perimeter\nio.WRAP_LEN\n", [("python-library-api", 3)]),
+        ("import numpy\nnumpy.corrcoef(x, ddof=1)\n", [("python-library-api", 2)]),
         (FUNCTION.format("    @staticmethod\n"), []),
         (FUNCTION.format("") + "op = Op.apply\n", []),
         (FUNCTION.format("").replace("torch.autograd", "chainer") + "# autograd\n", []),

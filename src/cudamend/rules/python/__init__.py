@@ -1,1 +1,1 @@
-"""Rules for the Python that builds or wraps native code. The rest of a tree's Python is left alone."""
+"""Rules for old Python: the language, and its libraries other than PyTorch."""

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cudamend.rules.python.numpy_alias import numpy_names
-from cudamend.rules.python.python2 import PRINT
+from cudamend.rules.python.successors import removed, successor
 from cudamend.rules.python_source import bare_code
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
@@ -13,8 +12,12 @@ from cudamend.tree.index import SourceTree
 from cudamend.tree.source import Source
 
 _CODE = "python-old-cython"
+# No parser of Python reads Cython, so these rules go by patterns.
+_PRINT = re.compile(r"(?m)^[ \t]*print[ \t]+(?![\s(=])")
+_DECLARED_NAME = re.compile(r"[ \t]+(?!(?:if|else|and|or|for|in|is|not)\b)\w")
 _SAME_TYPES = {"int_t": "npy_long", "uint_t": "npy_ulong", "long_t": "longlong_t", "ulong_t": "ulonglong_t"}
-_AGE = re.compile(rf"{PRINT.pattern}|\bxrange\(|\b(?:np|numpy)\.(?:int|float|{'|'.join(_SAME_TYPES)})\b")
+_AGE = re.compile(rf"{_PRINT.pattern}|\bxrange\(|\b(?:np|numpy)\.(?:int|float|{'|'.join(_SAME_TYPES)})\b")
+_OLD_BUILTIN = re.compile(r"(?<![\w.])long\(")
 _DIVISION = re.compile(r"(?<!/)/(?!/)")
 # The interpreter's line and the encoding count only in the first two lines.
 _PREAMBLE = re.compile(r"(?:\xef\xbb\xbf)?(?:#!.*\n)?(?:#.*\n(?=#.*coding[:=]))?(?:#.*coding[:=].*\n)?")
@@ -22,10 +25,23 @@ _PREAMBLE = re.compile(r"(?:\xef\xbb\xbf)?(?:#!.*\n)?(?:#.*\n(?=#.*coding[:=]))?
 
 @rule(_CODE, Kind.CYTHON, words=_SAME_TYPES)
 def find_removed_types(source: Source, target: Target) -> Iterator[Hit]:
-    for use in numpy_names(source) if target.library("numpy") >= (2,) else ():
-        if successor := _SAME_TYPES.get(use[2]):
-            message = f"NumPy 2 has no {use[0]}; {use[1]}.{successor} is the same type"
-            yield Hit(use.start(), message, (Edit(*use.span(2), successor),))
+    for use in _numpy_names(source) if target.library("numpy") >= (2,) else ():
+        if same := _SAME_TYPES.get(use[2]):
+            message = f"NumPy 2 has no {use[0]}; {use[1]}.{same} is the same type"
+            yield Hit(use.start(), message, (Edit(*use.span(2), same),))
+
+
+@rule("numpy-alias", Kind.CYTHON, words=["numpy"])
+def find_aliases(source: Source, target: Target) -> Iterator[Hit]:
+    for use in _numpy_names(source):
+        heir = successor(f"numpy.{use[2]}") if removed(f"numpy.{use[2]}", target) else None
+        module, _, name = (
+            heir.name.partition(".") if heir and not (heir.is_recent or heir.rest) else ("", "", "")
+        )
+        # In a declaration the alias still compiles, and `float` would mean single precision.
+        if module in ("builtins", "numpy") and not _DECLARED_NAME.match(use.string, use.end()):
+            text = name if module == "builtins" else f"{use[1]}.{name}"
+            yield Hit(use.start(), f"{use[0]} is gone; it stood for {text}", (Edit(*use.span(), text),))
 
 
 @rule(_CODE, Kind.CYTHON, words=None)
@@ -33,12 +49,20 @@ def find_unstated_level(source: Source, _target: Target) -> Iterator[Hit]:
     if not source.path.endswith(".pyx") or "language_level" in source.text:
         return
     code, preamble = bare_code(source), _PREAMBLE.match(source.text)
-    depends = PRINT.search(code) or _DIVISION.search(code)
+    depends = _PRINT.search(code) or _DIVISION.search(code) or _OLD_BUILTIN.search(code)
     if depends and preamble and source.tree.remember(_relies_on_level_2):
         start = preamble.end()
         edit = Edit(start, start, f"# cython: language_level=2{source.newline(start)}")
         message = "Cython 3 reads this as Python 3, unless the file says otherwise"
         yield Hit(depends.start(), message, (edit,), safety="review")
+
+
+def _numpy_names(source: Source) -> Iterator[re.Match[str]]:
+    """Each `module.name` that is read from NumPy, under whatever name the file imports it."""
+    code = bare_code(source)
+    modules = {alias or "numpy" for alias in re.findall(r"\bc?import\b.*?\bnumpy\b(?:\s+as\s+(\w+))?", code)}
+    if modules:
+        yield from re.finditer(rf"(?<![\w.])({'|'.join(modules)})\.(\w+)(?!\w|\s*=[^=])", code)
 
 
 def _relies_on_level_2(tree: SourceTree) -> bool:

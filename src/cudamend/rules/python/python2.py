@@ -1,101 +1,145 @@
-"""Python 2 in a `setup.py` that compiles CUDA, and in the package around an extension module."""
+"""Builtins, methods and protocols that only Python 2 has."""
 
-import posixpath
-import re
+import ast
 from collections.abc import Iterator
 
-from cudamend.rules.extensions import is_binding
-from cudamend.rules.python_source import alternatives, bare_code, from_imports
-from cudamend.rules.rule import Edit, Hit, rule
+from cudamend.rules.python.python2_age import age, python2_rule
+from cudamend.rules.python_edits import (
+    hit_at,
+    method_as_function,
+    operand,
+    rename_attribute,
+    replace,
+)
+from cudamend.rules.python_guards import defined_in_tree, is_guarded
+from cudamend.rules.python_source import import_module
+from cudamend.rules.rule import Edit, Hit
 from cudamend.target import Target
-from cudamend.tree.files import Kind
+from cudamend.tree.python_code import COMPAT, PythonCode, called_name, keyword, last_name
 from cudamend.tree.source import Source
 
-PRINT = re.compile(r"(?m)^[ \t]*print([ \t]+)(?![\s(=>])([^\r\n]*[^\s\\,])[ \t]*\r?$")
-_ITERATION = re.compile(r"\.(iter)(?:items|keys|values)\(\)(?!\.next\b)")
-_FIRST_ITEM = re.compile(r"(?<![\w.])([\w.]*\w)\.iter(items|keys|values)\(\)\.next\(\)")
-_INDEXED_VIEW = re.compile(r"(?<![\w.])\w[\w.]*\.(?:items|keys|values)\(\)(?=\[)")
-_EXCEPT = re.compile(r"(?m)^[ \t]*except\s+(?:[\w.]+|\([\w., ]+\))(\s*,\s*)\w+\s*:")
-_QUOTIENT = re.compile(r"(?m)^[ \t]+(\w+) *= *[\w.()]+ *(/) *[\w.()]+[ \t]*\r?$")
-_IMPORT = re.compile(r"(?m)^(?:import (\w+)[ \t]*\r?$|from (\w+) import\b)")
-_ITERTOOLS = {
-    "izip_longest": "from itertools import zip_longest as {}",
-    "izip": "{} = zip",
-    "imap": "{} = map",
-    "ifilter": "{} = filter",
+_BUILTINS = {
+    "xrange": "range",
+    "long": "int",
+    "unichr": "chr",
+    "file": "open",
+    "StandardError": "Exception",
+    "reduce": "functools.reduce",
+    "basestring": '(str, type(u""))',
+    "unicode": 'type(u"")',
+    "raw_input": f"{COMPAT}.raw_input",
+    "execfile": f"{COMPAT}.execfile",
+    "cmp": f"{COMPAT}.cmp",
+}
+# A star import can bring these, with another meaning.
+_COMMON = ("long", "file", "cmp", "reduce")
+_VIEWS = {f"{old}{kind}": kind for old in ("iter", "view") for kind in ("items", "keys", "values")}
+_PROTOCOLS = {
+    "next": "__next__",
+    "__nonzero__": "__bool__",
+    "__div__": "__truediv__",
+    "__rdiv__": "__rtruediv__",
 }
 
 
-@rule("build-setup-python2", Kind.PYTHON, words=["nvcc"])
-def find_in_setup(source: Source, _target: Target) -> Iterator[Hit]:
-    if posixpath.basename(source.path).startswith("setup"):
-        yield from _old_forms(source)
+@python2_rule(words=_BUILTINS)
+def find_old_builtins(source: Source, code: PythonCode, _target: Target) -> Iterator[Hit]:
+    has_star = any(alias.name == "*" for alias in code.nodes(ast.alias))
+    for use in code.nodes(ast.Name):
+        if use.id not in _BUILTINS or not code.builtin(use) or is_guarded(source, code, use):
+            continue
+        is_called = getattr(code.parent(use), "func", None) is use
+        if (has_star and use.id in _COMMON and not age(source).is_python2) or (
+            use.id == "file" and not is_called
+        ):
+            continue
+        edit = replace(
+            code, use, f"{COMPAT}.unicode" if use.id == "unicode" and is_called else _BUILTINS[use.id]
+        )
+        imports = import_module(source, "functools", edit.start) if use.id == "reduce" else ()
+        yield hit_at(code, use, f"Python 3 has no {use.id}", edit, *imports)
 
 
-@rule("python2-binding", Kind.PYTHON, words=None)
-def find_in_binding(source: Source, target: Target) -> Iterator[Hit]:
-    if target.library("python") >= (3,) and is_binding(source):
-        yield from _old_forms(source)
-        yield from _itertools_imports(source)
-        yield from _counts_from_division(source)
-        yield from _sibling_imports(source)
+@python2_rule(words=[*_VIEWS, "has_key"])
+def find_old_methods(source: Source, code: PythonCode, _target: Target) -> Iterator[Hit]:
+    for call, method in code.method_calls(*_VIEWS, "has_key"):
+        if len(call.args) != (method.attr == "has_key") or is_guarded(source, code, call):
+            continue
+        if defined_in_tree(source, method.attr) and not _is_dictionary(code, method.value):
+            continue
+        outer = code.parent(call)
+        if method.attr == "has_key":
+            test = f"{_plain(code, call.args[0])} in {operand(code, method.value)}"
+            edit = replace(
+                code, call, test if isinstance(outer, ast.If | ast.BoolOp | ast.Return) else f"({test})"
+            )
+        elif "next" in (last_name(outer), called_name(outer)):
+            edit = replace(code, call, f"iter({operand(code, method.value)}.{_VIEWS[method.attr]}())")
+        else:
+            edit = rename_attribute(code, method, _VIEWS[method.attr])
+        yield hit_at(code, call, f"Python 3 has no {method.attr}", edit)
 
 
-def _old_forms(source: Source) -> Iterator[Hit]:
-    code = bare_code(source)
-    for statement in PRINT.finditer(code):
-        if sum(map(statement[2].count, "([{")) == sum(map(statement[2].count, ")]}")):
-            edits = (Edit(*statement.span(1), "("), Edit(statement.end(2), statement.end(2), ")"))
-            yield Hit(statement.start(2), "print is a function in Python 3", edits)
-    for call in _ITERATION.finditer(code):
-        if not _defines(source, call[0][1:-2]):
-            yield Hit(call.start(), f"Python 3 has no {call[0][1:]}", (Edit(*call.span(1), ""),))
-    for call in _FIRST_ITEM.finditer(code):
-        edit = Edit(*call.span(), f"next(iter({call[1]}.{call[2]}()))")
-        yield Hit(call.start(), f"Python 3 has no iter{call[2]}() and no next method", (edit,))
-    for call in _INDEXED_VIEW.finditer(code):
-        edit = Edit(*call.span(), f"list({call[0]})")
-        yield Hit(call.start(), "a dictionary's view has no index in Python 3", (edit,))
-    for clause in _EXCEPT.finditer(code):
-        yield Hit(clause.start(1), "Python 3 names an exception with `as`", (Edit(*clause.span(1), " as "),))
-    for call in () if _defines(source, "xrange") else re.finditer(r"(?<![\w.])xrange(?=\()", code):
-        yield Hit(call.start(), "xrange is range in Python 3", (Edit(*call.span(), "range"),))
+@python2_rule(words=["next"])
+def find_next_methods(source: Source, code: PythonCode, _target: Target) -> Iterator[Hit]:
+    for call, method in code.method_calls("next"):
+        if call.args or call.keywords or is_guarded(source, code, call):
+            continue
+        iterator = code.origin(method.value)
+        is_iterator = isinstance(iterator, ast.Call) and code.builtin(iterator.func) in (
+            "iter",
+            "enumerate",
+            "open",
+        )
+        if is_iterator or (age(source).is_python2 and not defined_in_tree(source, "next")):
+            edit = method_as_function(code, call, method, "next")
+            yield hit_at(code, call, "an iterator has no next method", edit, review=not is_iterator)
 
 
-def _defines(source: Source, name: str) -> bool:
-    return bool(re.search(rf"\b(?:def |import\b.*){name}\b|\b{name} *=[^=]", bare_code(source)))
+@python2_rule(words=_PROTOCOLS)
+def find_old_protocols(source: Source, code: PythonCode, _target: Target) -> Iterator[Hit]:
+    for method in code.nodes(ast.FunctionDef):
+        owner, successor = code.parent(method), _PROTOCOLS.get(method.name)
+        if not (successor and isinstance(owner, ast.ClassDef)) or code.bindings(successor, method):
+            continue
+        if (method.name != "next" or code.bindings("__iter__", method)) and age(source).is_python2:
+            start = code.span(method).start
+            end, newline = source.line_span(code.span(method).end).end, source.newline(start)
+            alias = f"{code.text[end - 1]}{newline}{newline}{source.indent(start)}{successor} = {method.name}"
+            yield Hit(
+                start, f"Python 3 looks for {successor}, not {method.name}", (Edit(end - 1, end, alias),)
+            )
 
 
-def _itertools_imports(source: Source) -> Iterator[Hit]:
-    for statement in from_imports(source):
-        start = statement.span.start
-        old = [_ITERTOOLS[name].format(local) for name, local in statement.names if name in _ITERTOOLS]
-        if statement.module == "itertools" and old and not alternatives(source, start):
-            kept = [f"{name} as {local}" for name, local in statement.names if name not in _ITERTOOLS]
-            fallback = [*old, *(f"from itertools import {name}" for name in kept)]
-            original = source.text[slice(*statement.span)]
-            lines = ["try:", f"    {original}", "except ImportError:", *(f"    {one}" for one in fallback)]
-            edit = Edit(*statement.span, (source.newline(start) + source.indent(start)).join(lines))
-            yield Hit(start, "Python 3 dropped the i from the lazy functions of itertools", (edit,))
+@python2_rule(words=["cmp"])
+def find_comparison_functions(source: Source, code: PythonCode, _target: Target) -> Iterator[Hit]:
+    for call in [*code.builtin_calls("sorted"), *(call for call, _ in code.method_calls("sort"))]:
+        if (given := keyword(call, "cmp")) and not keyword(call, "key"):
+            edit = replace(code, given, f"key=functools.cmp_to_key({code.text_of(given.value)})")
+            yield hit_at(
+                code, given, "Python 3 sorts by a key", edit, *import_module(source, "functools", edit.start)
+            )
 
 
-def _counts_from_division(source: Source) -> Iterator[Hit]:
-    """`range` has never taken a fraction, so a quotient that goes straight to it was a whole division."""
-    code = bare_code(source)
-    for quotient in _QUOTIENT.finditer(code):
-        name = quotient[1]
-        following = re.compile(rf"\bdef\b|(range\()?\b{name}\b(\))?").search(code, quotient.end())
-        if following and following[1] and following[2]:
-            yield Hit(quotient.start(2), "`/` gives a float in Python 3", (Edit(*quotient.span(2), "//"),))
+@python2_rule(words=["setdefaultencoding"])
+def find_default_encoding(source: Source, code: PythonCode, _target: Target) -> Iterator[Hit]:
+    reloads = [
+        call for call in code.builtin_calls("reload") if list(map(code.qualified, call.args)) == ["sys"]
+    ]
+    for call in [*reloads, *code.calls("sys.setdefaultencoding")]:
+        if isinstance(code.parent(call), ast.Expr) and not is_guarded(source, code, call):
+            edit = replace(code, call, f"{code.text_of(call)} if sys.version_info < (3,) else None")
+            yield hit_at(code, call, "Python 3 has no default encoding to set", edit)
 
 
-def _sibling_imports(source: Source) -> Iterator[Hit]:
-    folder, name = posixpath.split(source.path)
-    if name != "__init__.py" or re.search(r"absolute_import|sys\.path", source.code):
-        return
-    for statement in _IMPORT.finditer(bare_code(source)):
-        module, start = statement[1] or statement[2], statement.start()
-        if posixpath.join(folder, f"{module}.py") in source.tree.kinds:
-            edit = Edit(start, start, "from . ") if statement[1] else Edit(*statement.span(2), f".{module}")
-            message = f"Python 3 does not look for {module} in the package itself"
-            yield Hit(start, message, (edit,), safety="review")
+def _plain(code: PythonCode, node: ast.expr) -> str:
+    return code.text_of(node) if isinstance(node, ast.Constant) else operand(code, node)
+
+
+def _is_dictionary(code: PythonCode, node: ast.expr) -> bool:
+    node = code.origin(node)
+    return isinstance(node, ast.Dict | ast.DictComp) or called_name(node) in (
+        "dict",
+        "OrderedDict",
+        "defaultdict",
+    )
