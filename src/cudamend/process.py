@@ -23,6 +23,8 @@ _KEEPER = Path(__file__).with_name("keeper.py")
 _SECONDS_BETWEEN_TICKS = 0.3
 _SECONDS_FOR_LAST_OUTPUT = 2
 _CHUNK = 2**16
+_KEPT_ERRORS = 2**20
+_SECONDS_TO_END = 5
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,40 @@ def stream(
     return int(answer["status"])
 
 
+def attend(arguments: Arguments, env: Environment) -> Output:
+    """Runs a user's command on the terminal. Its standard error passes through, and the end of it is kept."""
+    try:
+        child = subprocess.Popen(arguments, env=env, stderr=subprocess.PIPE)
+    except OSError as error:
+        raise _cannot_start(arguments, error.strerror) from None
+    errors = bytearray()
+    try:
+        for chunk in _output_of(child, child.stderr):
+            sys.stderr.buffer.write(chunk)
+            sys.stderr.buffer.flush()
+            errors += chunk
+            del errors[:-_KEPT_ERRORS]
+    except BaseException:
+        _end_with_descendants(child)
+        raise
+    # A shell gives the same number to a command that a signal ended.
+    status = child.returncode if child.returncode >= 0 else 128 - child.returncode
+    return Output(status, errors.decode(errors="replace"))
+
+
+def _end_with_descendants(child: "subprocess.Popen[bytes]") -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        family = [psutil.Process(child.pid), *psutil.Process(child.pid).children(recursive=True)]
+        # Ctrl-C has reached them too, and a program may save its work then.
+        for end in (psutil.Process.terminate, psutil.Process.kill):
+            family = psutil.wait_procs(family, timeout=_SECONDS_TO_END)[1]
+            for member in family:
+                with suppress(psutil.NoSuchProcess):
+                    end(member)
+
+
 def hand_over(arguments: Arguments, env: Environment) -> int:
     """Gives the terminal, signals and exit status to a user's command."""
     try:
@@ -148,11 +184,11 @@ def _hand_out(
         on_line(bytes(unfinished))
 
 
-def _output_of(child: "subprocess.Popen[bytes]") -> Iterator[bytes]:
+def _output_of(child: "subprocess.Popen[bytes]", pipe: IO[bytes] | None = None) -> Iterator[bytes]:
     """Chunks of output, and an empty one for each pause, until the child has ended."""
     pause = _SECONDS_BETWEEN_TICKS / 3
     chunks: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-    threading.Thread(target=_read_all, args=(child.stdout, chunks), daemon=True).start()
+    threading.Thread(target=_read_all, args=(pipe or child.stdout, chunks), daemon=True).start()
     silence_after_end = 0.0
     while silence_after_end < _SECONDS_FOR_LAST_OUTPUT:
         has_ended = child.poll() is not None

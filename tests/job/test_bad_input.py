@@ -33,7 +33,7 @@ def test_unknown_architecture(tmp_path):
 
 
 def test_run_before_build(tmp_path):
-    assert_refused(cudamend("run", "--tree", tmp_path, "--", "true"), "cudamend build")
+    assert cudamend("run", "--tree", tmp_path, "--", "sh", "-c", "exit 7").returncode == 7
 
 
 def test_no_network(tmp_path):
