@@ -125,16 +125,17 @@ def _assignments(value: object) -> dict[str, str]:
 def _releases(value: object) -> dict[str, Version]:
     if isinstance(value, dict):
         value = [f"{name}={release}" for name, release in value.items()]
+    titles = {**TITLES, "cudnn": "cuDNN"}
     spellings = {name.lower(): library for name, library in PACKAGES.items()}
-    spellings |= {name.lower(): library for library, title in TITLES.items() for name in (library, title)}
+    spellings |= {name.lower(): library for library, title in titles.items() for name in (library, title)}
     releases = {}
     for text in filter(str.strip, ",".join(_texts(value)).split(",")):
         name, equals, release = text.replace("==", "=").partition("=")
         library = spellings.get(name.strip().lower())
         if not (library and equals):
-            hint = f"Write it like --written-for torch=1.2. The names are {', '.join(TITLES)}."
+            hint = f"Write it like --written-for torch=1.2. The names are {', '.join(titles)}."
             raise CudamendError(f"{text!r} does not name a release of a library", hint)
-        releases[library] = parse_version(release, TITLES[library])
+        releases[library] = parse_version(release, titles[library])
     return releases
 
 

@@ -1,7 +1,8 @@
 """Builds the compatibility headers of a port from the parts in this folder.
 
 `FAMILY/NAME.h` is one part. `FAMILY/base.h`, if there is one, comes first in every header of its
-family. A part that needs others names them in its first line: `/* requires: one two */`.
+family. Parts named `option_*` follow it: they define macros that other parts test. A part that needs
+others names them in its first line: `/* requires: one two */`.
 """
 
 import re
@@ -35,7 +36,7 @@ def render(family: str, parts: Iterable[str], *, tf32: bool = False, tune: bool 
                 add(required)
             ordered[name] = _REQUIRES.sub("", text)
 
-    for name in ("base", *sorted(parts)):
+    for name in ("base", *sorted(parts, key=lambda part: (not part.startswith("option_"), part))):
         add(name)
     body = "\n".join(f"/* cudamend part: {name} */\n{text}" for name, text in ordered.items())
     options = {"CUDAMEND_DEFAULT_TF32": tf32, "CUDAMEND_DEFAULT_TUNE": tune}

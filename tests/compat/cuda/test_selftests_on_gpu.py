@@ -1,4 +1,4 @@
-"""The shipped self-tests of the CUDA, cuSPARSE and RNN parts, against their CPU references."""
+"""The shipped self-tests of the CUDA, cuBLAS, cuSPARSE and RNN parts, against their CPU references."""
 
 from pathlib import Path
 
@@ -9,7 +9,9 @@ from cudamend.verify.selftests import SOURCES, read_selftest
 from support.toolkits import Toolkit, run
 
 SELFTESTS = sorted(
-    path for pattern in ("cuda/*.cu", "cusparse/*.cu", "cudnn/rnn*.cu") for path in SOURCES.glob(pattern)
+    path
+    for pattern in ("cuda/*.cu", "cublas/*.cu", "cusparse/*.cu", "cudnn/rnn*.cu")
+    for path in SOURCES.glob(pattern)
 )
 
 
@@ -25,3 +27,9 @@ def build(source: Path, toolkit: Toolkit, folder: Path) -> Path:
 def test_matches_the_cpu(source, gpu, tmp_path):
     ran = run(build(source, gpu, tmp_path), cwd=tmp_path, CUDAMEND_TF32="0")
     assert ran.returncode == 0 and "RESULT" in ran.stdout, ran.stdout
+
+
+@pytest.mark.parametrize("name", ["tf32", "padded_product"])
+def test_tf32_reaches_cublas(name, gpu, tmp_path):
+    ran = run(build(SOURCES / f"cublas/{name}.cu", gpu, tmp_path), cwd=tmp_path, CUDAMEND_TF32="1")
+    assert ran.returncode == 0 and float(ran.stdout.split()[2]) > 2e-5, ran.stdout

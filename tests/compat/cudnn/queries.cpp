@@ -93,7 +93,7 @@ void show_caching() {
     layer.choose(-1);
   }
   int plans = 0;
-  for (cudamend_plan *plan : cudamend_machine_1.devices[0].plans)
+  for (cudamend_plan *plan : cudamend_machine_2.devices[0].plans)
     for (; plan; plan = plan->next) ++plans;
   show("plans", plans);
 }
@@ -102,6 +102,38 @@ void show_types(const char *compute_name, const char *fma_name, cudnnDataType_t 
   Layer(50, type).choose(0);
   show(compute_name, seen_compute_type);
   show(fma_name, seen_math == CUDNN_FMA_MATH);
+}
+
+void show_own_math(const char *name, int batch, cudnnDataType_t type, cudnnMathType_t math) {
+  Layer layer(batch, type);
+  cudnnSetConvolutionMathType(layer.conv, math);
+  layer.choose(0);
+  show(name, seen_math);
+}
+
+void show_fused(const char *name, cudnnDataType_t type) {
+  const Layer layer(55, type);
+  cudnnConvolutionBiasActivationForward(NULL, NULL, layer.x, NULL, layer.w, NULL, layer.conv,
+                                        CUDNN_CONVOLUTION_FWD_ALGO_GEMM, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL,
+                                        layer.x, NULL);
+  show(name, seen_math == CUDNN_FMA_MATH);
+}
+
+void show_fft(const char *name, int batch, int channels, int window, double operations_per_byte, int size = 56) {
+  cudamend_shape s = {};
+  s.x.dims[0] = batch;
+  s.w.dims[0] = s.w.dims[1] = channels;
+  s.w.dims[2] = s.w.dims[3] = window;
+  s.y.dims[2] = s.y.dims[3] = size;
+  show(name, cudamend_fft_share(&s, 32, 1, operations_per_byte) < CUDAMEND_FFT_WORTHWHILE);
+}
+
+void show_verdicts() {
+  cudamend_verdict verdict;
+  show("recalled", cudamend_recall(7, &verdict) ? verdict.algo * 100 + verdict.slices * 10 + verdict.engine : -1);
+  show("recalled_other", cudamend_recall(8, &verdict) ? verdict.algo : -1);
+  cudamend_record(7, {5, 1, CUDAMEND_NO_ENGINE});
+  cudamend_record(7, {6, 4, 2});
 }
 
 void show_version_1_shapes() {
@@ -124,6 +156,20 @@ int main() {
   show_types("float_computes_in", "float_fma", CUDNN_DATA_FLOAT);
   show_types("double_computes_in", "double_fma", CUDNN_DATA_DOUBLE);
   show_types("half_computes_in", "half_fma", CUDNN_DATA_HALF);
+  show_own_math("float_default", 51, CUDNN_DATA_FLOAT, CUDNN_DEFAULT_MATH);
+  show_own_math("float_tensor_op", 52, CUDNN_DATA_FLOAT, CUDNN_TENSOR_OP_MATH);
+  show_own_math("float_conversion", 53, CUDNN_DATA_FLOAT, CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION);
+  show_own_math("half_tensor_op", 54, CUDNN_DATA_HALF, CUDNN_TENSOR_OP_MATH);
+  show_fused("fused_half_fma", CUDNN_DATA_HALF);
+  show_fused("fused_float_fma", CUDNN_DATA_FLOAT);
+  show_fft("fft_deep", 32, 256, 3, 20);
+  show_fft("fft_one_image", 1, 256, 3, 20);
+  show_fft("fft_many_small_tiles", 1, 64, 3, 14, 224);
+  show_fft("fft_few_channels", 32, 3, 3, 20);
+  show_fft("fft_one_by_one", 32, 256, 1, 20);
+  show_fft("fft_huge_filter", 32, 256, 33, 20);
+  show_fft("fft_slow_memory", 32, 256, 3, 80);
+  show_verdicts();
   show_caching();
   show_version_1_shapes();
 }

@@ -1,4 +1,4 @@
-/* Stands in for the two cuDNN queries that need a GPU, and counts how often they are asked.
+/* Stands in for the cuDNN calls that need a GPU, and counts how often the queries are asked.
  * Descriptors remain the real library's. */
 #include <cudnn.h>
 
@@ -50,4 +50,12 @@ cudnnStatus_t cudnnGetConvolutionForwardWorkspaceSize(cudnnHandle_t handle, cudn
   for (int i = 0; i < RANKED; ++i)
     if (ranking[i].algo == algo) *bytes = ranking[i].bytes_per_image * dims[0];
   return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnConvolutionBiasActivationForward(
+    cudnnHandle_t handle, const void *alpha, cudnnTensorDescriptor_t x, const void *x_data, cudnnFilterDescriptor_t w,
+    const void *w_data, cudnnConvolutionDescriptor_t conv, cudnnConvolutionFwdAlgo_t algo, void *workspace,
+    size_t bytes, const void *z_scale, cudnnTensorDescriptor_t z, const void *z_data, cudnnTensorDescriptor_t bias,
+    const void *bias_data, cudnnActivationDescriptor_t activation, cudnnTensorDescriptor_t y, void *y_data) {
+  return cudnnGetConvolutionMathType(conv, &seen_math);
 }

@@ -1,5 +1,6 @@
 """The adapters against the CPU: the shipped self-tests, faults that they must catch, and tuning."""
 
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -27,6 +28,10 @@ FAULTS = {
     "accumulate": Fault(
         "version_1_convolution", "== CUDNN_RESULT_ACCUMULATE", "!= CUDNN_RESULT_ACCUMULATE", "v1_"
     ),
+    "own_math": Fault("old_math", "#define CUDAMEND_OLD_MATH 1", "", "_float"),
+    "variance": Fault(
+        "old_batch_norm", "#define cudnnBatchNormalizationForwardTraining", "//", "running_inverse"
+    ),
     "epsilon": Fault("bn_epsilon", "MIN_EPSILON 1e-5", "MIN_EPSILON 0.0", "batch_normalization"),
 }
 
@@ -44,7 +49,7 @@ def programs(gpu, tmp_path_factory) -> dict[str, Path]:
         source, header = jobs[fault.selftest]
         assert header.count(fault.right) == 1
         jobs[name] = (source, header.replace(fault.right, fault.wrong))
-    tuned = compat.render("cudnn", ["convolution"], tune=True).decode()
+    tuned = compat.render("cudnn", ["algorithm_query", "yielding"], tune=True).decode()
     jobs["tuning"] = (Path(__file__).with_name("tuning.cu"), tuned)
     folders = {name: tmp_path_factory.mktemp(name) for name in jobs}
 
@@ -60,7 +65,7 @@ def programs(gpu, tmp_path_factory) -> dict[str, Path]:
 
 
 def passes(program: Path, *arguments: str, **environment: str) -> str:
-    ran = run(program, *arguments, cwd=program.parent, **environment)
+    ran = run(program, *arguments, cwd=program.parent, **{"CUDAMEND_TUNE_FILE": os.devnull, **environment})
     print(ran.stdout)
     assert ran.returncode == 0 and "RESULT" in ran.stdout
     return ran.stdout
@@ -75,6 +80,9 @@ class Memory(NamedTuple):
     largest: int
     peak_per_gpu: int
     left_over: int
+    surplus: int
+    """The most that a pool held beyond its workspace."""
+    timings: int
 
 
 def tuning(programs: dict[str, Path], scenario: str, **environment: str) -> Memory:
@@ -105,11 +113,14 @@ def test_selftest_catches(programs, name):
     assert failed and all(FAULTS[name].shows_in in operation for operation in failed), ran.stdout
 
 
-@pytest.mark.parametrize("scenario", ["threads", "streams", "accumulating", "five_by_five", "sliced"])
+@pytest.mark.parametrize(
+    "scenario", ["threads", "streams", "accumulating", "five_by_five", "sliced", "resetting"]
+)
 def test_tuning_computes_the_same_and_frees_everything(programs, scenario):
     memory = tuning(programs, scenario)
     assert 0 < memory.largest <= 1024 * MIB
     assert memory.left_over == 0
+    assert memory.surplus <= 32 * MIB
 
 
 @pytest.mark.parametrize(("each", "total"), [(8, 16), (64, 4)])
@@ -127,3 +138,38 @@ def test_tuning_keeps_within_its_caps(programs, each, total):
 )
 def test_tuning_does_without_a_workspace(programs, scenario, environment):
     assert tuning(programs, scenario, **environment).largest == 0
+
+
+@pytest.mark.parametrize("tf32", ["0", "1"])
+def test_every_engine_matches_the_cpu(programs, tf32):
+    results = errors(passes(programs["tuning"], "engines", CUDAMEND_TF32=tf32))
+    assert len(results) == 3 * 2, "a pass or a type has no engine"
+
+
+def test_a_shape_is_timed_once(programs, tmp_path):
+    file = tmp_path / "tuning.txt"
+
+    def timings(**environment: str) -> int:
+        return tuning(programs, "accumulating", CUDAMEND_TUNE_FILE=str(file), **environment).timings
+
+    assert timings() > 0
+    assert timings() == 0
+    assert timings(CUDAMEND_TF32="1") > 0
+    file.write_text(re.sub(r" .*", " 99 0 99;", file.read_text()))
+    assert timings() > 0
+
+
+def test_by_default_a_workspace_is_lent_and_every_run_computes_the_same(programs):
+    first, second = (passes(programs["tuning"], "asking", CUDAMEND_TUNE="0") for _ in range(2))
+    memory = Memory(*map(int, first.rpartition("MEMORY")[2].split()))
+    assert first == second
+    assert memory.largest > 0 and memory.left_over == memory.timings == 0
+
+
+def test_a_cap_of_zero_lends_nothing(programs):
+    assert tuning(programs, "asking", CUDAMEND_TUNE="0", CUDAMEND_WORKSPACE_MB="0").largest == 0
+
+
+@pytest.mark.parametrize("scenario", ["yielding", "yielding_busy"])
+def test_the_workspace_yields_to_the_program(programs, scenario):
+    assert tuning(programs, scenario, CUDAMEND_TUNE="0").left_over == 0

@@ -24,7 +24,7 @@ def test_a_math_type_in_a_dead_branch_does_not_count(tmp_path):
 @pytest.mark.parametrize(
     ("files", "target"),
     [
-        ({"a.cu": CONVOLVES, "b.cu": OWN_MATH}, {}),
+        ({"a.cu": CONVOLVES, "b.cu": OWN_MATH + "int exact = CUDNN_FMA_MATH;\n"}, {}),
         ({"a.cu": CONVOLVES}, {"cuda": (10, 2), "cudnn": (7, 6, 5)}),
         ({"a.cu": CONVOLVES}, {"tf32": True}),
     ],

@@ -25,6 +25,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_choose(cudamend_problem *p, int preferenc
   if (preference == CUDNN_CONVOLUTION_FWD_NO_WORKSPACE) limit = 0;
   if (preference == CUDNN_CONVOLUTION_FWD_PREFER_FASTEST) limit = (size_t)-1;
   CUDAMEND_TRY(cudamend_open_plan(p, &plan));
+  plan->asked = 1;
   return cudamend_close_plan(plan, cudamend_best_within(plan, p, limit, choice));
 }
 

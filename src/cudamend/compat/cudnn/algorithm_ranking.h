@@ -7,6 +7,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_copy_ranking(cudamend_problem *p, int req
   cudnnStatus_t status;
   if (requested <= 0 || !returned || !results) return CUDNN_STATUS_BAD_PARAM;
   CUDAMEND_TRY(cudamend_open_plan(p, &plan));
+  plan->asked = 1;
   status = cudamend_rank(plan, p);
   *returned = requested < plan->ranked ? requested : plan->ranked;
   memcpy(results, &plan->ranking, (size_t)*returned * sizeof plan->ranking.forward[0]);

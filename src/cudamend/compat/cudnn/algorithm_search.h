@@ -1,6 +1,12 @@
 /* requires: convolution */
 /* cuDNN's own searches, with the compute type and math that the convolution will run with. */
 #if CUDNN_MAJOR >= 7
+/* What the program has timed for itself stands. */
+CUDAMEND_INLINE cudnnStatus_t cudamend_close_search(cudamend_plan *plan, cudnnStatus_t status) {
+  plan->asked = 0;
+  return cudamend_close_plan(plan, status);
+}
+
 CUDAMEND_INLINE cudnnStatus_t cudamend_find_forward(
     cudnnHandle_t handle, cudnnTensorDescriptor_t x, cudnnFilterDescriptor_t w,
     cudnnConvolutionDescriptor_t conv, cudnnTensorDescriptor_t y, int requested, int *returned,
@@ -8,7 +14,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_find_forward(
   cudamend_problem p = {CUDAMEND_FORWARD, handle, x, w, conv, y};
   cudamend_plan *plan;
   CUDAMEND_TRY(cudamend_open_plan(&p, &plan));
-  return cudamend_close_plan(plan,
+  return cudamend_close_search(plan,
       cudnnFindConvolutionForwardAlgorithm(handle, x, w, p.conv, y, requested, returned, results));
 }
 
@@ -20,7 +26,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_find_forward_ex(
   cudamend_problem p = {CUDAMEND_FORWARD, handle, x, w, conv, y};
   cudamend_plan *plan;
   CUDAMEND_TRY(cudamend_open_plan(&p, &plan));
-  return cudamend_close_plan(plan,
+  return cudamend_close_search(plan,
       cudnnFindConvolutionForwardAlgorithmEx(handle, x, x_data, w, w_data, p.conv, y, y_data,
           requested, returned, results, workspace, bytes));
 }
@@ -32,7 +38,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_find_backward_data(
   cudamend_problem p = {CUDAMEND_BACKWARD_DATA, handle, x, w, conv, y};
   cudamend_plan *plan;
   CUDAMEND_TRY(cudamend_open_plan(&p, &plan));
-  return cudamend_close_plan(plan,
+  return cudamend_close_search(plan,
       cudnnFindConvolutionBackwardDataAlgorithm(handle, w, y, p.conv, x, requested, returned,
           results));
 }
@@ -45,7 +51,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_find_backward_data_ex(
   cudamend_problem p = {CUDAMEND_BACKWARD_DATA, handle, x, w, conv, y};
   cudamend_plan *plan;
   CUDAMEND_TRY(cudamend_open_plan(&p, &plan));
-  return cudamend_close_plan(plan,
+  return cudamend_close_search(plan,
       cudnnFindConvolutionBackwardDataAlgorithmEx(handle, w, w_data, y, y_data, p.conv, x, x_data,
           requested, returned, results, workspace, bytes));
 }
@@ -57,7 +63,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_find_backward_filter(
   cudamend_problem p = {CUDAMEND_BACKWARD_FILTER, handle, x, w, conv, y};
   cudamend_plan *plan;
   CUDAMEND_TRY(cudamend_open_plan(&p, &plan));
-  return cudamend_close_plan(plan,
+  return cudamend_close_search(plan,
       cudnnFindConvolutionBackwardFilterAlgorithm(handle, x, y, p.conv, w, requested, returned,
           results));
 }
@@ -70,7 +76,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_find_backward_filter_ex(
   cudamend_problem p = {CUDAMEND_BACKWARD_FILTER, handle, x, w, conv, y};
   cudamend_plan *plan;
   CUDAMEND_TRY(cudamend_open_plan(&p, &plan));
-  return cudamend_close_plan(plan,
+  return cudamend_close_search(plan,
       cudnnFindConvolutionBackwardFilterAlgorithmEx(handle, x, x_data, y, y_data, p.conv, w, w_data,
           requested, returned, results, workspace, bytes));
 }

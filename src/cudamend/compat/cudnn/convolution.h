@@ -1,24 +1,38 @@
-/* requires: plan fp32 tuning */
+/* requires: plan fp32 lending tuning */
 /* Convolutions and their size queries go through the plans. */
 #if CUDNN_MAJOR >= 7
-#define CUDAMEND_ANY_ALGORITHM (-1)
+/* cuDNN may take long to return, and other threads need the lock. */
+CUDAMEND_INLINE void cudamend_step_out(cudamend_plan *plan) {
+  ++plan->users;
+  cudamend_unlock(&plan->device->mutex);
+}
+
+CUDAMEND_INLINE cudnnStatus_t cudamend_step_in(cudamend_plan *plan, cudnnStatus_t status) {
+  cudamend_lock(&plan->device->mutex);
+  --plan->users;
+  return status;
+}
 
 /* Old programs pass algorithms that needed no workspace in their day, or that were chosen for
  * another shape. Such a call borrows a workspace, or else takes an algorithm that fits its own. */
 CUDAMEND_INLINE cudnnStatus_t cudamend_run(cudamend_plan *plan, const cudamend_problem *p,
                                            const cudamend_operands *o, int algo, void *workspace,
                                            size_t bytes) {
-  cudamend_choice choice = {algo, 1, 0};
+  cudamend_choice choice = {algo, 1, 0}, faster;
   cudnnStatus_t status = CUDNN_STATUS_NOT_SUPPORTED;
   int runs = algo != CUDAMEND_ANY_ALGORITHM &&
              cudamend_size(plan, p, algo, &choice.bytes) == CUDNN_STATUS_SUCCESS;
   if (cudamend_tune() && cudamend_is_tuned(plan, p, o)) {
-    if (plan->fastest.slices == 1 && plan->fastest.bytes <= bytes) {
-      choice = plan->fastest;
-      runs = 1;
-    } else if (cudamend_run_borrowing(plan, p, *o, plan->fastest, &status)) {
-      return status;
-    }
+    if (cudamend_run_engine(plan, p, o)) return CUDNN_STATUS_SUCCESS;
+    faster = plan->fastest;
+  } else {
+    faster = cudamend_better_than(plan, p, algo);
+  }
+  if (faster.slices == 1 && faster.bytes <= bytes) {
+    choice = faster;
+    runs = 1;
+  } else if (faster.slices && cudamend_run_borrowing(plan, p, *o, faster, &status)) {
+    return status;
   }
   if (!runs || choice.bytes > bytes) {
     if (runs && cudamend_run_borrowing(plan, p, *o, choice, &status)) return status;
@@ -28,12 +42,8 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_run(cudamend_plan *plan, const cudamend_p
       return status;
     }
   }
-  ++plan->users;
-  cudamend_unlock(&plan->device->mutex);
-  status = cudamend_launch(p, o, choice.algo, workspace, bytes);
-  cudamend_lock(&plan->device->mutex);
-  --plan->users;
-  return status;
+  cudamend_step_out(plan);
+  return cudamend_step_in(plan, cudamend_launch(p, o, choice.algo, workspace, bytes));
 }
 
 CUDAMEND_INLINE cudnnStatus_t cudamend_convolve(cudamend_problem *p, const cudamend_operands *o,

@@ -6,6 +6,7 @@
 #define CUDAMEND_BUCKETS 256
 #define CUDAMEND_PLANS_PER_BUCKET 16
 #define CUDAMEND_MAX_WORKSPACES 16
+#define CUDAMEND_GRAPH_NODES 9
 
 typedef struct {
   cudnnDataType_t type;
@@ -21,13 +22,22 @@ typedef struct {
   cudnnConvolutionMode_t mode;
   cudnnDataType_t compute_type;
   cudnnMathType_t math;
+  int reorder;
 } cudamend_shape;
 
-/* An algorithm that runs on `slices` equal parts of the batch, one after the other. */
+/* An algorithm that runs on `slices` equal parts of the batch, one after the other. Without slices,
+ * it is no choice. */
 typedef struct {
   int algo, slices;
   size_t bytes;
 } cudamend_choice;
+
+/* A kernel of the graph API, which is made for one value of beta. */
+typedef struct {
+  void *nodes[CUDAMEND_GRAPH_NODES]; /* The descriptors that lead to it. The last one runs. */
+  int adds;
+  size_t bytes;
+} cudamend_engine;
 
 typedef struct cudamend_plan {
   struct cudamend_plan *next;
@@ -42,13 +52,18 @@ typedef struct cudamend_plan {
     cudnnStatus_t status;
     size_t bytes;
   } sizes[CUDAMEND_MAX_ALGORITHMS];
+  int asked; /* The program took its algorithm from the ranking. */
+  int compared, compared_with;
+  cudamend_choice better;
   int tuned;
-  cudamend_choice fastest; /* It has no slices if tuning found nothing. */
+  cudamend_choice fastest;
+  cudamend_engine engine; /* Set if it was faster still. */
+  int slices;
   cudnnTensorDescriptor_t x_slice, y_slice;
 } cudamend_plan;
 
 typedef struct {
-  void *memory;
+  void *pool, *memory;
   size_t bytes;
   cudaEvent_t done; /* Follows the last work that uses the memory. */
   cudnnHandle_t last_handle;
@@ -69,7 +84,7 @@ typedef struct {
 } cudamend_machine;
 
 /* The number changes with the layout: one program may load libraries with different headers. */
-CUDAMEND_DEFINE_SHARED(cudamend_machine, cudamend_machine_1)
+CUDAMEND_DEFINE_SHARED(cudamend_machine, cudamend_machine_2)
 
 CUDAMEND_INLINE cudnnStatus_t cudamend_describe(const cudamend_problem *p, cudamend_shape *s) {
   memset(s, 0, sizeof *s);
@@ -83,27 +98,58 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_describe(const cudamend_problem *p, cudam
   CUDAMEND_TRY(cudnnGetConvolutionNdDescriptor(p->conv, CUDNN_DIM_MAX - 2, &s->rank, s->pads,
                                                s->strides, s->dilations, &s->mode, &s->compute_type));
   CUDAMEND_TRY(cudnnGetConvolutionGroupCount(p->conv, &s->groups));
+#if CUDNN_VERSION >= 7600
+  {
+    cudnnReorderType_t reorder;
+    CUDAMEND_TRY(cudnnGetConvolutionReorderType(p->conv, &reorder));
+    s->reorder = (int)reorder;
+  }
+#endif
   return cudnnGetConvolutionMathType(p->conv, &s->math);
 }
 
 /* Two things cannot be settled until the tensors are known: the compute type, which the setters of
- * cuDNN 5 and older do not take, and FP32 math, which would only slow other types down. */
-CUDAMEND_INLINE cudnnStatus_t cudamend_suit_tensors(cudamend_plan *plan) {
-  const cudamend_shape *s = &plan->shape;
-  const cudnnDataType_t type = s->w.type == CUDNN_DATA_DOUBLE ? CUDNN_DATA_DOUBLE : s->compute_type;
-  cudnnMathType_t math = s->math;
+ * cuDNN 5 and older do not take, and FP32 math, which would only slow other types down. Returns
+ * whether either changed. */
+CUDAMEND_INLINE int cudamend_suit_tensors(cudamend_shape *s) {
+  const cudnnDataType_t declared_type = s->compute_type;
+  const cudnnMathType_t declared_math = s->math;
+  if (s->w.type == CUDNN_DATA_DOUBLE) s->compute_type = CUDNN_DATA_DOUBLE;
 #if CUDNN_MAJOR >= 8
-  if (math == CUDNN_FMA_MATH && s->w.type != CUDNN_DATA_FLOAT) math = CUDNN_DEFAULT_MATH;
+  if (s->w.type != CUDNN_DATA_FLOAT && s->math == CUDNN_FMA_MATH) s->math = CUDNN_DEFAULT_MATH;
+#ifdef CUDAMEND_OLD_MATH
+  if (s->w.type == CUDNN_DATA_FLOAT && s->math != CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION && !cudamend_tf32())
+    s->math = CUDNN_FMA_MATH;
 #endif
-  if (type == s->compute_type && math == s->math) return CUDNN_STATUS_SUCCESS;
+#endif
+  return s->compute_type != declared_type || s->math != declared_math;
+}
+
+CUDAMEND_INLINE cudnnStatus_t cudamend_make_stand_in(cudamend_plan *plan) {
+  const cudamend_shape *s = &plan->shape;
   CUDAMEND_TRY(cudnnCreateConvolutionDescriptor(&plan->conv));
   CUDAMEND_TRY(cudnnSetConvolutionNdDescriptor(plan->conv, s->rank, s->pads, s->strides, s->dilations,
-                                               s->mode, type));
+                                               s->mode, s->compute_type));
   CUDAMEND_TRY(cudnnSetConvolutionGroupCount(plan->conv, s->groups));
-  return cudnnSetConvolutionMathType(plan->conv, math);
+#if CUDNN_VERSION >= 7600
+  CUDAMEND_TRY(cudnnSetConvolutionReorderType(plan->conv, (cudnnReorderType_t)s->reorder));
+#endif
+  return cudnnSetConvolutionMathType(plan->conv, s->math);
+}
+
+/* Keeps the first `kept` descriptors. */
+CUDAMEND_INLINE void cudamend_trim_engine(cudamend_engine *engine, int kept) {
+  int i;
+  for (i = CUDAMEND_GRAPH_NODES - 1; i >= kept; --i) {
+#if CUDNN_MAJOR >= 9
+    if (engine->nodes[i]) cudnnBackendDestroyDescriptor((cudnnBackendDescriptor_t)engine->nodes[i]);
+#endif
+    engine->nodes[i] = NULL;
+  }
 }
 
 CUDAMEND_INLINE void cudamend_free_plan(cudamend_plan *plan) {
+  cudamend_trim_engine(&plan->engine, 0);
   if (plan->conv) cudnnDestroyConvolutionDescriptor(plan->conv);
   if (plan->x_slice) cudnnDestroyTensorDescriptor(plan->x_slice);
   if (plan->y_slice) cudnnDestroyTensorDescriptor(plan->y_slice);
@@ -140,11 +186,12 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_open_plan(cudamend_problem *p, cudamend_p
   cudamend_shape shape;
   cudamend_device *device;
   cudamend_plan **bucket, *plan;
-  int ordinal = 0;
+  int ordinal = 0, needs_stand_in;
   CUDAMEND_TRY(cudamend_describe(p, &shape));
+  needs_stand_in = cudamend_suit_tensors(&shape);
   if (cudaGetDevice(&ordinal) != cudaSuccess) ordinal = 0;
   if (ordinal >= CUDAMEND_MAX_DEVICES) return CUDNN_STATUS_NOT_SUPPORTED;
-  device = &cudamend_machine_1.devices[ordinal];
+  device = &cudamend_machine_2.devices[ordinal];
   bucket = &device->plans[cudamend_bucket(&shape)];
   cudamend_lock(&device->mutex);
   plan = cudamend_take_plan(bucket, &shape);
@@ -154,7 +201,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_open_plan(cudamend_problem *p, cudamend_p
     if (plan) {
       plan->device = device;
       plan->shape = shape;
-      status = cudamend_suit_tensors(plan);
+      status = cudamend_make_stand_in(plan);
     }
     if (status != CUDNN_STATUS_SUCCESS) {
       if (plan) cudamend_free_plan(plan);
@@ -164,7 +211,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_open_plan(cudamend_problem *p, cudamend_p
   }
   plan->next = *bucket;
   *opened = *bucket = plan;
-  if (plan->conv) p->conv = plan->conv;
+  if (needs_stand_in) p->conv = plan->conv;
   return CUDNN_STATUS_SUCCESS;
 }
 
@@ -201,12 +248,21 @@ CUDAMEND_INLINE int cudamend_is_tensor_op(cudnnMathType_t math) {
   return math == CUDNN_TENSOR_OP_MATH || (int)math == 2; /* ..._ALLOW_CONVERSION, since 7.2 */
 }
 
-/* On 5x5 filters, non-fused Winograd is off by up to 1% in FP32: far more than TF32 would be. */
-CUDAMEND_INLINE int cudamend_is_accurate(const cudamend_shape *s, int algo) {
+CUDAMEND_INLINE int cudamend_is_nonfused_winograd(cudamend_pass pass, int algo) {
   const int winograd[] = {CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD_NONFUSED,
                           CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD_NONFUSED,
                           CUDNN_CONVOLUTION_BWD_FILTER_ALGO_WINOGRAD_NONFUSED};
-  return algo != winograd[s->pass] || s->w.dims[2] <= 3;
+  return algo == winograd[pass];
+}
+
+/* On 5x5 filters, non-fused Winograd is off by up to 2% in FP32: far more than TF32 would be. */
+CUDAMEND_INLINE int cudamend_is_accurate(const cudamend_shape *s, int algo) {
+  return !cudamend_is_nonfused_winograd(s->pass, algo) || s->w.dims[2] <= 3;
+}
+
+CUDAMEND_INLINE int cudamend_is_allowed(const cudamend_shape *s, const cudnnConvolutionFwdAlgoPerf_t *entry) {
+  return entry->status == CUDNN_STATUS_SUCCESS && cudamend_is_accurate(s, entry->algo) &&
+         (!cudamend_is_tensor_op(entry->mathType) || cudamend_is_tensor_op(s->math));
 }
 
 /* The first algorithm in cuDNN's ranking whose workspace fits in `limit`. */
@@ -216,8 +272,7 @@ CUDAMEND_INLINE cudnnStatus_t cudamend_best_within(cudamend_plan *plan, const cu
   CUDAMEND_TRY(cudamend_rank(plan, p));
   for (i = 0; i < plan->ranked; ++i) {
     const cudnnConvolutionFwdAlgoPerf_t *entry = &plan->ranking.forward[i];
-    if (entry->status != CUDNN_STATUS_SUCCESS || !cudamend_is_accurate(&plan->shape, entry->algo)) continue;
-    if (cudamend_is_tensor_op(entry->mathType) && !cudamend_is_tensor_op(plan->shape.math)) continue;
+    if (!cudamend_is_allowed(&plan->shape, entry)) continue;
     choice->algo = (int)entry->algo;
     choice->slices = 1;
     if (cudamend_size(plan, p, choice->algo, &choice->bytes) == CUDNN_STATUS_SUCCESS &&

@@ -34,6 +34,18 @@ CUDAMEND_INLINE cudnnStatus_t cudnnSetRNNDescriptor_v5(cudnnRNNDescriptor_t desc
 }
 #endif
 
+#if CUDNN_MAJOR == 8
+/* Default math meant FP32 when this call was current. */
+CUDAMEND_INLINE cudnnStatus_t cudamend_set_rnn_math(cudnnRNNDescriptor_t desc, cudnnMathType_t math) {
+  cudnnDataType_t precision;
+  CUDAMEND_TRY(cudnnGetRNNDescriptor_v8(desc, NULL, NULL, NULL, NULL, NULL, NULL, &precision, NULL, NULL, NULL, NULL,
+                                        NULL, NULL, NULL));
+  if (math == CUDNN_DEFAULT_MATH && precision == CUDNN_DATA_FLOAT && !cudamend_tf32()) math = CUDNN_FMA_MATH;
+  return cudnnSetRNNMatrixMathType(desc, math);
+}
+#define cudnnSetRNNMatrixMathType cudamend_set_rnn_math
+#endif
+
 #if CUDNN_MAJOR >= 7 && !defined(__cplusplus)
 #define cudnnSetRNNDescriptor(...) \
   CUDAMEND_IF_COUNT(8, cudnnSetRNNDescriptor_v5, cudnnSetRNNDescriptor_v6, __VA_ARGS__)(__VA_ARGS__)

@@ -1,9 +1,8 @@
-/* requires: scale workspace */
-/* With CUDAMEND_TUNE=1, each shape runs with the algorithm that was fastest when it first came up.
- * One whose workspace exceeds the cap competes on slices of the batch. */
+/* requires: slices engines tuning_file */
+/* With CUDAMEND_TUNE=1, each shape runs with what was fastest when it first came up on this machine. */
 #if CUDNN_MAJOR >= 7
-#define CUDAMEND_MAX_SLICES 16
 #define CUDAMEND_TIMED_RUNS 3
+#define CUDAMEND_TIMED_ENGINES 16
 
 CUDAMEND_INLINE int cudamend_tune(void) {
 #ifdef CUDAMEND_DEFAULT_TUNE
@@ -13,72 +12,10 @@ CUDAMEND_INLINE int cudamend_tune(void) {
 #endif
 }
 
-/* 0 for the types that are not tuned. */
-CUDAMEND_INLINE size_t cudamend_element_bytes(cudnnDataType_t type) {
-  return type == CUDNN_DATA_DOUBLE ? 8 : type == CUDNN_DATA_FLOAT ? 4 : type == CUDNN_DATA_HALF ? 2 : 0;
-}
-
-CUDAMEND_INLINE cudnnStatus_t cudamend_slice_tensor(cudamend_tensor whole, int slices,
-                                                    cudnnTensorDescriptor_t *slice) {
-  if (!*slice) CUDAMEND_TRY(cudnnCreateTensorDescriptor(slice));
-  whole.dims[0] /= slices;
-  return cudnnSetTensorNdDescriptor(*slice, whole.type, whole.rank, whole.dims, whole.strides);
-}
-
-CUDAMEND_INLINE cudnnStatus_t cudamend_slice(cudamend_plan *plan, int slices) {
-  CUDAMEND_TRY(cudamend_slice_tensor(plan->shape.x, slices, &plan->x_slice));
-  return cudamend_slice_tensor(plan->shape.y, slices, &plan->y_slice);
-}
-
-CUDAMEND_INLINE cudamend_problem cudamend_sliced(const cudamend_plan *plan, cudamend_problem p, int slices) {
-  if (slices > 1) {
-    p.x = plan->x_slice;
-    p.y = plan->y_slice;
-  }
-  return p;
-}
-
-CUDAMEND_INLINE const void *cudamend_next_slice(const void *data, const cudamend_tensor *whole, int slices) {
-  const size_t elements = (size_t)(whole->dims[0] / slices) * (size_t)whole->strides[0];
-  return (const char *)data + elements * cudamend_element_bytes(whole->type);
-}
-
-/* Returns 0, with the output untouched, if there is no workspace or cuDNN refuses to start. */
-CUDAMEND_INLINE int cudamend_run_borrowing(cudamend_plan *plan, const cudamend_problem *whole,
-                                           cudamend_operands o, cudamend_choice choice,
-                                           cudnnStatus_t *status) {
-  const cudamend_problem p = cudamend_sliced(plan, *whole, choice.slices);
-  cudamend_workspace *workspace = NULL;
-  int done;
-  if (choice.bytes && !(workspace = cudamend_borrow(plan->device, p.handle, choice.bytes))) return 0;
-  for (done = 0; done < choice.slices; ++done) {
-    *status = cudamend_launch(&p, &o, choice.algo, workspace ? workspace->memory : NULL, choice.bytes);
-    if (*status != CUDNN_STATUS_SUCCESS) break;
-    o.x = cudamend_next_slice(o.x, &plan->shape.x, choice.slices);
-    o.y = cudamend_next_slice(o.y, &plan->shape.y, choice.slices);
-    if (p.pass == CUDAMEND_BACKWARD_FILTER) o.beta = cudamend_scale(plan->shape.w.type, 1);
-  }
-  if (workspace) cudamend_give_back(workspace);
-  return done > 0;
-}
-
-/* Finds the fewest slices with which choice->algo fits in `limit`. */
-CUDAMEND_INLINE int cudamend_fit(cudamend_plan *plan, const cudamend_problem *whole, size_t limit,
-                                 cudamend_choice *choice) {
-  for (choice->slices = 1; choice->slices <= CUDAMEND_MAX_SLICES; ++choice->slices) {
-    cudamend_problem p;
-    if (plan->shape.x.dims[0] % choice->slices) continue;
-    if (cudamend_slice(plan, choice->slices) != CUDNN_STATUS_SUCCESS) return 0;
-    p = cudamend_sliced(plan, *whole, choice->slices);
-    if (cudamend_ask_size(&p, choice->algo, &choice->bytes) == CUDNN_STATUS_SUCCESS && choice->bytes <= limit)
-      return 1;
-  }
-  return 0;
-}
-
-/* Milliseconds, or a negative number if it does not run. The first run loads the kernels. */
+/* Milliseconds, or a negative number if it does not run. The first run loads the kernels.
+ * Without a choice, it times the plan's engine. */
 CUDAMEND_INLINE float cudamend_time(cudamend_plan *plan, const cudamend_problem *p,
-                                    const cudamend_operands *o, cudamend_choice choice,
+                                    const cudamend_operands *o, const cudamend_choice *choice,
                                     cudaStream_t stream, float to_beat) {
   cudaEvent_t start = NULL, stop = NULL;
   float best = -1;
@@ -88,8 +25,8 @@ CUDAMEND_INLINE float cudamend_time(cudamend_plan *plan, const cudamend_problem 
     cudnnStatus_t status = CUDNN_STATUS_SUCCESS;
     float elapsed = 0;
     working = cudamend_succeeded(cudaEventRecord(start, stream)) &&
-              cudamend_run_borrowing(plan, p, *o, choice, &status) && status == CUDNN_STATUS_SUCCESS &&
-              cudamend_succeeded(cudaEventRecord(stop, stream)) &&
+              (choice ? cudamend_run_borrowing(plan, p, *o, *choice, &status) : cudamend_run_engine(plan, p, o)) &&
+              status == CUDNN_STATUS_SUCCESS && cudamend_succeeded(cudaEventRecord(stop, stream)) &&
               cudamend_succeeded(cudaEventSynchronize(stop)) &&
               cudamend_succeeded(cudaEventElapsedTime(&elapsed, start, stop));
     if (run > 0 && (best < 0 || elapsed < best)) best = elapsed;
@@ -116,36 +53,74 @@ CUDAMEND_INLINE int cudamend_spare_output(const cudamend_plan *plan, const cudam
   return 1;
 }
 
-CUDAMEND_INLINE void cudamend_find_fastest(cudamend_plan *plan, const cudamend_problem *p,
-                                           cudamend_operands o, cudaStream_t stream) {
-  size_t limit, cap = cudamend_workspace_limit(NULL), held = 0;
-  cudamend_workspace *pool = plan->device->workspaces;
+/* Times every algorithm, and the engines that cuDNN ranks first. The best algorithm is kept beside
+ * a better engine, for the calls that the engine does not suit. */
+CUDAMEND_INLINE cudamend_verdict cudamend_compete(cudamend_plan *plan, const cudamend_problem *p,
+                                                  cudamend_operands o, cudaStream_t stream, size_t limit) {
+  cudamend_verdict verdict = {0, 0, CUDAMEND_NO_ENGINE};
   cudamend_choice choice;
   void *spare = NULL;
-  float best = -1;
-  int i;
-  if (!cudamend_spare_output(plan, p, &o, &spare)) return;
-  for (i = 0; i < CUDAMEND_MAX_WORKSPACES; ++i)
-    if (pool[i].bytes > held) held = pool[i].bytes;
-  limit = cudamend_affordable(held);
+  float best = -1, elapsed;
+  int place;
+  if (!cudamend_spare_output(plan, p, &o, &spare)) return verdict;
   /* Work in other streams would count towards the first candidates. */
   cudamend_succeeded(cudaDeviceSynchronize());
   for (choice.algo = 0; choice.algo < cudamend_algorithm_count(p->pass); ++choice.algo) {
-    float elapsed;
-    if (!cudamend_is_accurate(&plan->shape, choice.algo)) continue;
-    if (!cudamend_fit(plan, p, limit < cap ? limit : cap, &choice)) continue;
-    elapsed = cudamend_time(plan, p, &o, choice, stream, best);
+    if (!cudamend_is_accurate(&plan->shape, choice.algo) || !cudamend_fit(plan, p, limit, &choice)) continue;
+    elapsed = cudamend_time(plan, p, &o, &choice, stream, best);
     if (elapsed >= 0 && (best < 0 || elapsed < best)) {
       best = elapsed;
-      plan->fastest = choice;
+      verdict.algo = choice.algo;
+      verdict.slices = choice.slices;
     }
   }
-  if (best >= 0 && cudamend_slice(plan, plan->fastest.slices) != CUDNN_STATUS_SUCCESS)
-    plan->fastest.slices = 0;
+  for (place = 0; place < CUDAMEND_TIMED_ENGINES && cudamend_suits_engine(plan, &o); ++place) {
+    elapsed = cudamend_load_engine(plan, p->handle, place, limit) ? cudamend_time(plan, p, &o, NULL, stream, best) : -1;
+    if (elapsed >= 0 && elapsed < best) {
+      best = elapsed;
+      verdict.engine = place;
+    }
+  }
+  cudamend_trim_engine(&plan->engine, 0);
+  if (spare) cudamend_succeeded(cudaFree(spare));
+  return verdict;
+}
+
+/* A verdict may come from a damaged file, so it passes the checks that a candidate does. */
+CUDAMEND_INLINE int cudamend_adopt(cudamend_plan *plan, const cudamend_problem *whole, cudamend_verdict verdict,
+                                   size_t limit) {
+  cudamend_choice choice = {verdict.algo, verdict.slices, 0};
+  cudamend_problem p = *whole;
+  if (choice.algo < 0 || choice.algo >= cudamend_algorithm_count(p.pass) || choice.slices < 1 ||
+      plan->shape.x.dims[0] % choice.slices || !cudamend_is_accurate(&plan->shape, choice.algo) ||
+      cudamend_slice(plan, &p, choice.slices) || cudamend_ask_size(&p, choice.algo, &choice.bytes) ||
+      choice.bytes > limit)
+    return 0;
+  plan->fastest = choice;
+  if (verdict.engine < 0 || !cudamend_load_engine(plan, p.handle, verdict.engine, limit))
+    cudamend_trim_engine(&plan->engine, 0);
+  return 1;
+}
+
+CUDAMEND_INLINE void cudamend_find_fastest(cudamend_plan *plan, const cudamend_problem *p,
+                                           const cudamend_operands *o, cudaStream_t stream) {
+  cudamend_workspace *all = plan->device->workspaces;
+  size_t limit = cudamend_workspace_limit(NULL), held = 0, affordable;
+  unsigned long long key;
+  cudamend_verdict verdict;
+  int i;
+  for (i = 0; i < CUDAMEND_MAX_WORKSPACES; ++i)
+    if (all[i].bytes > held && !cudamend_was_taken_back(&all[i])) held = all[i].bytes;
+  /* In halves, so that runs with about as much free memory share their verdicts. */
+  for (affordable = cudamend_affordable(held); limit > affordable;) limit /= 2;
+  plan->engine.adds = plan->shape.w.type != CUDNN_DATA_DOUBLE && *(const float *)o->beta != 0;
+  key = cudamend_verdict_key(plan, limit);
+  if (cudamend_recall(key, &verdict) && cudamend_adopt(plan, p, verdict, limit)) return;
+  verdict = cudamend_compete(plan, p, *o, stream, limit);
+  if (cudamend_adopt(plan, p, verdict, limit)) cudamend_record(key, verdict);
   /* What only the losers needed goes back. */
   for (i = 0; i < CUDAMEND_MAX_WORKSPACES; ++i)
-    if (pool[i].bytes > held && pool[i].bytes > plan->fastest.bytes) cudamend_free_workspace(&pool[i]);
-  if (spare) cudamend_succeeded(cudaFree(spare));
+    if (all[i].bytes > held) cudamend_free_workspace(&all[i]);
 }
 
 /* Whether plan->fastest holds a choice. If not, the program's own stands. */
@@ -155,7 +130,7 @@ CUDAMEND_INLINE int cudamend_is_tuned(cudamend_plan *plan, const cudamend_proble
   if (!plan->tuned && o->beta && cudamend_element_bytes(plan->shape.x.type) &&
       cudamend_live_stream(p->handle, &stream)) {
     plan->tuned = 1;
-    cudamend_find_fastest(plan, p, *o, stream);
+    cudamend_find_fastest(plan, p, o, stream);
   }
   return plan->fastest.slices != 0;
 }

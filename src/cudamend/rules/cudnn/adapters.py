@@ -3,15 +3,22 @@
 import re
 from collections.abc import Collection, Iterator
 
+from cudamend.rules.cudnn.era import predates
 from cudamend.rules.rule import Hit, Safety
 from cudamend.tree.c_source import Call, CSource
 
 PASSES = ("Forward", "BackwardData", "BackwardFilter")
 CONVOLUTIONS = tuple(f"cudnnConvolution{name}" for name in PASSES)
 ALGORITHM_QUERIES = tuple(f"cudnnGetConvolution{name}Algorithm" for name in PASSES)
+FUSED_CONVOLUTION = "cudnnConvolutionBiasActivationForward"
+MATH_SETTER = "cudnnSetConvolutionMathType"
 
-# Whatever chooses an algorithm must see the descriptor that the convolution will run with.
-_CHOOSERS = {
+# Parts that come with the convolutions: whatever chooses or runs an algorithm must see the same
+# descriptor, the bias would hold a fast layer up, and allocations come before lent workspaces.
+_COMPANIONS = {
+    "fused_convolution": (FUSED_CONVOLUTION,),
+    "bias": ("cudnnConvolutionBackwardBias", "cudnnAddTensor"),
+    "yielding": ("cudaMalloc", "cudaDeviceReset"),
     "algorithm_query": ALGORITHM_QUERIES,
     "algorithm_ranking": tuple(f"{query}_v7" for query in ALGORITHM_QUERIES),
     "algorithm_search": tuple(
@@ -41,5 +48,7 @@ def adapted(source: CSource, offset: int, message: str, *parts: str, safety: Saf
             return Hit(
                 offset, f"{message}; cudamend ports convolutions onto cuDNN 7 and later: pass --cudnn 7"
             )
-        parts += tuple(part for part, names in _CHOOSERS.items() if tree.uses(names))
+        parts += tuple(part for part, names in _COMPANIONS.items() if tree.uses(names))
+        if tree.uses([MATH_SETTER]) and predates(tree, (8,)):
+            parts += ("option_old_math",)
     return Hit(offset, message, parts=tuple(f"cudnn/{part}" for part in dict.fromkeys(parts)), safety=safety)

@@ -1,10 +1,9 @@
 """Names such as `cudnnAddTensor_v3`, which lived while a call changed its arguments."""
 
-import re
 from collections.abc import Iterator
 
 from cudamend.rules.cudnn.adapters import adapted
-from cudamend.rules.cudnn.changed_arguments import CHANGES
+from cudamend.rules.cudnn.changes import CHANGES, is_dropped
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
 from cudamend.tree.c_source import CSource
@@ -22,17 +21,10 @@ def find_suffixed_names(source: CSource, target: Target) -> Iterator[Hit]:
     for use in source.uses(PLAIN_NAMES):
         plain = PLAIN_NAMES[use[0]]
         change = CHANGES[plain]
-        if target.cudnn >= (change.release + 1,) and not _is_dropped(source, use.start()):
+        if target.cudnn >= (change.release + 1,) and not is_dropped(source, use.start()):
             parts = [change.part] if use[0] in OLD_ARGUMENTS else []
             message = f"{use[0]} was removed in cuDNN {change.release + 1}; {plain} succeeds it"
             yield adapted(source, use.start(), message, "suffixed_names", *parts)
     for use in source.uses([_AVERAGE] if target.cudnn >= (2,) else []):
         message = f"{_AVERAGE} is called {_AVERAGE}_COUNT_INCLUDE_PADDING since cuDNN 2"
         yield adapted(source, use.start(), message, "pooling_average")
-
-
-def _is_dropped(source: CSource, offset: int) -> bool:
-    """Whether the name is the argument of a version macro that expands to nothing on the target."""
-    wrapper = re.search(r"(\w+)\s*\(\s*$", source.before(offset))
-    macros = source.tree.macros_named(wrapper[1]) if wrapper else ()
-    return bool(macros) and all(macro.parameters and not macro.body for macro in macros)
