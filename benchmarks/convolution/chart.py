@@ -1,4 +1,4 @@
-"""Reads the JSON of run.py, and writes a bar chart as SVG: one panel for each workload."""
+"""Reads the JSON of caffe.py or run.py, and writes a bar chart as SVG: one panel for each workload."""
 
 import json
 import sys

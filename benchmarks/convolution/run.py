@@ -4,22 +4,19 @@ Needs a GPU, PyTorch, and an nvcc on PATH that finds cuDNN 8 or 9.
 """
 
 import json
-import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from timing import UNTUNED, describe_machine, median_ms, time_program, time_pytorch
 
 from cudamend import compat
 
 HERE = Path(__file__).parent
-ITERATIONS = 11
 
 
 class Layer(NamedTuple):
@@ -63,9 +60,7 @@ BUILDS = {
 PORTS = {
     "usual hand port": ("usual", {}),
     "best hand port": ("best", {}),
-    "cudamend": ("cudamend", {}),
-    "cudamend --tune": ("cudamend", {"CUDAMEND_TUNE": "1"}),
-    "cudamend --tune --tf32": ("cudamend", {"CUDAMEND_TUNE": "1", "CUDAMEND_TF32": "1"}),
+    **{port: ("cudamend", switches) for port, switches in UNTUNED.items()},
 }
 
 
@@ -75,20 +70,9 @@ def build(folder: Path, name: str) -> None:
     subprocess.run([*command, "-o", folder / name], check=True)
 
 
-def time_port(program: Path, switches: dict[str, str], workload: Workload) -> dict[str, float]:
-    output = subprocess.check_output(
-        [program, str(workload.batch), "training" if workload.training else "forward", str(ITERATIONS)],
-        input="\n".join(" ".join(map(str, layer)) for layer in workload.layers),
-        env=os.environ | switches,
-        text=True,
-    )
-    return dict(zip(("ms", "first_ms", "extra_mib"), map(float, output.split()), strict=True))
-
-
-def time_pytorch(workload: Workload, *, tf32: bool) -> dict[str, float]:
-    """The same convolutions: no bias, and no gradient for the first layer's input."""
-    torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = tf32
+def time_convolutions(title: str) -> float:
+    """The same convolutions in PyTorch: no bias, and no gradient for the first layer's input."""
+    workload = WORKLOADS[title]
     stack = []
     for index, layer in enumerate(workload.layers):
         module = torch.nn.Conv2d(layer.channels, layer.filters, *layer[3:], bias=False, device="cuda")
@@ -97,17 +81,13 @@ def time_pytorch(workload: Workload, *, tf32: bool) -> dict[str, float]:
     modules, inputs, gradients = zip(*stack, strict=True)
     wanted = [*inputs[1:], *(module.weight for module in modules)]
 
-    def iterate() -> float:
-        start = time.perf_counter()
+    def iterate() -> None:
         with torch.set_grad_enabled(workload.training):
             outputs = [module(x) for module, x in zip(modules, inputs, strict=True)]
         if workload.training:
             torch.autograd.grad(outputs, wanted, gradients)
-        torch.cuda.synchronize()
-        return (time.perf_counter() - start) * 1000
 
-    iterate()
-    return {"ms": round(statistics.median(iterate() for _ in range(ITERATIONS)), 3)}
+    return median_ms(iterate, workload.training)
 
 
 def main() -> None:
@@ -116,20 +96,18 @@ def main() -> None:
         folder = Path(name)
         (folder / "cudamend_cudnn.h").write_bytes(compat.render("cudnn", ["algorithm_query"]))
         with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda one: build(folder, one), BUILDS))
+            list(pool.map(lambda program: build(folder, program), BUILDS))
         for title, workload in WORKLOADS.items():
-            row = {port: time_port(folder / made, env, workload) for port, (made, env) in PORTS.items()}
-            row["PyTorch"] = time_pytorch(workload, tf32=False)
-            row["PyTorch, TF32"] = time_pytorch(workload, tf32=True)
-            torch.cuda.empty_cache()
-            results[title] = row
-            print(title, row, file=sys.stderr)
-    machine = {
-        "gpu": torch.cuda.get_device_name(),
-        "pytorch": torch.__version__,
-        "pytorch_cudnn": torch.backends.cudnn.version(),
-    }
-    print(json.dumps({"machine": machine, "workloads": results}, indent=1))
+            layers = "\n".join(" ".join(map(str, layer)) for layer in workload.layers)
+            results[title] = {}
+            for port, (program, switches) in PORTS.items():
+                command = [folder / program, str(workload.batch)]
+                verdicts = folder / "tuning.txt"
+                results[title][port] = time_program(command, workload.training, switches, verdicts, layers)
+            print(title, results[title], file=sys.stderr)
+    for title, result in time_pytorch(time_convolutions, list(WORKLOADS), tuned=False).items():
+        results[title]["PyTorch"] = result
+    print(json.dumps({"machine": describe_machine(), "workloads": results}, indent=1))
 
 
 if __name__ == "__main__":
