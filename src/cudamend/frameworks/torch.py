@@ -13,6 +13,7 @@ from cudamend.machine.frameworks import Torch
 from cudamend.machine.interpreter import Interpreter
 from cudamend.machine.toolkits import find_toolkits
 from cudamend.rules.extensions import EXTENSION_WORDS
+from cudamend.rules.ffi_scripts import ffi_scripts, scripts_named_in
 from cudamend.systems.system import Builder, Job, Needs
 from cudamend.target import DEFAULT_TORCH
 from cudamend.toolchain.compatibility import INSTALLABLE_CUDA
@@ -38,7 +39,7 @@ class PyTorch(Framework):
     def detect(cls, builder: Builder) -> bool:
         # The Lua framework has a CMake package of the same name.
         is_libtorch = _LIBTORCH.search(builder.text) and tree_includes(builder.tree, "torch", "torch/")
-        return bool(is_libtorch or _EXTENSION.search(builder.text))
+        return bool(is_libtorch or _EXTENSION.search(builder.text) or _builds_for_ffi(builder))
 
     @classmethod
     def is_in(cls, python: Interpreter) -> bool:
@@ -83,6 +84,8 @@ class PyTorch(Framework):
     def environment(self, job: Job) -> dict[str, str]:
         archs = ";".join(arch.dotted for arch in job.toolchain.archs)
         values = {"MAX_JOBS": str(job.jobs), "TORCH_CUDA_ARCH_LIST": f"{archs}+PTX"}
+        if ffi_scripts(self.tree):
+            values["FORCE_CUDA"] = os.environ.get("FORCE_CUDA", "1")
         if self.python.torch and not job.exported:
             # PyTorch would put a ccache of its own before the launcher.
             values |= {"TORCH_NO_COMPILER_WRAPPER": "1", "Torch_ROOT": str(self.python.torch.home)}
@@ -115,3 +118,11 @@ class PyTorch(Framework):
         installed = [kit.version for kit in find_toolkits() if kit.nvcc and kit.version[0] == built_with[0]]
         is_at_hand = built_with in (installed or INSTALLABLE_CUDA)
         return built_with if is_at_hand and not self.settings.cuda_home else built_with[:1]
+
+
+def _builds_for_ffi(builder: Builder) -> bool:
+    tree, scripts = builder.tree, ffi_scripts(builder.tree)
+    files = (path for path in builder.files if path in tree.kinds)
+    return bool(scripts) and (
+        builder.system == "command" or any(path in scripts or scripts_named_in(tree, path) for path in files)
+    )

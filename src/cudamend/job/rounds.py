@@ -115,7 +115,7 @@ class Rounds:
         """Writes the port and the settings, and dates back what is outdated."""
         outcome, toolchain, prefix = self.outcome, plan.job.toolchain, plan.provision.prefix
         changed = journal.apply(self.root, plan.port.files | plan.settings_files, self.observer.note)
-        self._ported |= plan.port.files
+        self._ported |= {path: plan.settings_files.get(path, new) for path, new in plan.port.files.items()}
         self.tree.forget_changes()
         outcome.provision, outcome.request, outcome.steps = plan.provision, plan.request, plan.steps
         outcome.changed, outcome.remaining = sorted({*outcome.changed, *changed}), plan.port.remaining

@@ -1,6 +1,7 @@
 """Finds the extensions of a tree that were written for `torch.utils.ffi`, ported or not."""
 
 import posixpath
+import re
 
 from cudamend.rules.extensions import has_extension
 from cudamend.rules.python_ast import syntax_of
@@ -16,6 +17,18 @@ _CREATORS = (f"{OLD_MODULE}.create_extension", f"{NEW_MODULE}.create_extension")
 def ffi_scripts(tree: SourceTree) -> list[str]:
     """The files that call `create_extension`."""
     return tree.remember(_scripts)
+
+
+def scripts_named_in(tree: SourceTree, path: str) -> list[str]:
+    """Those that the build file at `path` may run: by their own name, or from a folder that it names."""
+    code, folder = tree.source(path).code, posixpath.dirname(path)
+    words = set(re.findall(r"[\w.-]+", code))
+    return [
+        name
+        for name in ffi_scripts(tree)
+        if name != path and posixpath.basename(name) in words
+        if posixpath.dirname(name) == folder or posixpath.basename(posixpath.dirname(name)) in words
+    ]
 
 
 def is_ffi_source(source: CSource) -> bool:

@@ -28,3 +28,14 @@ def in_place_of(source: Source, code: PythonCode, statement: ast.stmt, lines: li
     if not lines or (len(lines) > 1 and is_shared):
         return ()
     return (Edit(start, end, (source.newline(start) + indent).join(lines)),)
+
+
+def after_leading_imports(code: PythonCode, first_use: int) -> int:
+    """The start of the first top-level statement that is neither an import nor the docstring."""
+    for index, statement in enumerate(code.root.body):
+        is_docstring = index == 0 and ast.get_docstring(code.root, clean=False) is not None
+        if not (is_docstring or isinstance(statement, ast.Import | ast.ImportFrom)):
+            return code.line_starts[
+                min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])]) - 1
+            ]
+    return first_use

@@ -166,13 +166,13 @@ class Extension:
         return added
 
     def _compile_kernel(self, target: Path) -> None:
-        """For trees that leave this to their README. cudamend asks for it where no script compiles them."""
-        if target.exists() and not os.environ.get("CUDAMEND_FFI_KERNELS"):
-            return
+        """For trees that leave this to their README."""
         name = target.name.partition(".")[0] + ".cu"
         sources = [target.with_name(name)] if target.with_name(name).exists() else list(self.base.rglob(name))
         toolkit = _toolkit()
-        if len(sources) == 1 and toolkit and target.suffix != ".a":
+        if len(sources) != 1 or not toolkit or target.suffix == ".a":
+            return
+        if not target.exists() or target.stat().st_mtime < sources[0].stat().st_mtime:
             flags = [f"-I{folder}" for folder in self.options.get("include_dirs", ())]
             for macro, value in self.options.get("define_macros", ()):
                 flags.append(f"-D{macro}" if value is None else f"-D{macro}={value}")
