@@ -4,11 +4,12 @@ import posixpath
 import re
 
 from cudamend.rules.extensions import has_extension
-from cudamend.rules.python_ast import syntax_of
 from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen
 from cudamend.tree.index import SourceTree
+from cudamend.tree.python_code import PythonCode, parse
+from cudamend.tree.source import Source
 
 OLD_MODULE, NEW_MODULE = "torch.utils.ffi", "cudamend_ffi"
 _CREATORS = (f"{OLD_MODULE}.create_extension", f"{NEW_MODULE}.create_extension")
@@ -44,11 +45,12 @@ def is_ffi_source(source: CSource) -> bool:
 
 
 def _scripts(tree: SourceTree) -> list[str]:
-    files = (syntax_of(tree.source(path)) for path in tree.paths_with(["create_extension"], Kind.PYTHON))
     return [
-        syntax.source.path
-        for syntax in files
-        if any(syntax.full_name(call.func) in _CREATORS for call in syntax.calls())
-        # Python 2, which a later pass can read.
-        or (not syntax.module.body and OLD_MODULE in syntax.source.code)
+        path for path in tree.paths_with(["create_extension"], Kind.PYTHON) if _creates(tree.source(path))
     ]
+
+
+def _creates(source: Source) -> bool:
+    code = parse(source.text)
+    # Python 2 can be read only once another rule has ported it.
+    return any(code.calls(*_CREATORS)) if isinstance(code, PythonCode) else OLD_MODULE in source.code

@@ -1,7 +1,9 @@
 """Imports of a generated module that lies beside the file that uses it."""
 
 import ast
+from itertools import pairwise
 
+from cudamend.rules.python_source import prelude_end
 from cudamend.rules.rule import Edit
 from cudamend.tree.lexer import BOM
 from cudamend.tree.python_code import PythonCode
@@ -30,12 +32,17 @@ def in_place_of(source: Source, code: PythonCode, statement: ast.stmt, lines: li
     return (Edit(start, end, (source.newline(start) + indent).join(lines)),)
 
 
-def after_leading_imports(code: PythonCode, first_use: int) -> int:
-    """The start of the first top-level statement that is neither an import nor the docstring."""
-    for index, statement in enumerate(code.root.body):
-        is_docstring = index == 0 and ast.get_docstring(code.root, clean=False) is not None
-        if not (is_docstring or isinstance(statement, ast.Import | ast.ImportFrom)):
-            return code.line_starts[
-                min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])]) - 1
-            ]
-    return first_use
+def added_import(source: Source, code: PythonCode, module: str, first_use: int) -> Edit:
+    offset = _after_leading_imports(code, first_use)
+    return Edit(offset, offset, source.newline(offset).join([*sibling_import(source, code, module), ""]))
+
+
+def _after_leading_imports(code: PythonCode, first_use: int) -> int:
+    offset = prelude_end(code)
+    for statement, following in pairwise(code.root.body):
+        if code.span(statement).start >= offset:
+            is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+            if not is_import or code.span(statement).end > first_use or following.col_offset:
+                break
+            offset = code.line_starts[statement.end_lineno or 0]
+    return offset

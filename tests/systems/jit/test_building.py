@@ -76,7 +76,9 @@ STRING = """
 def answer_without_a_compiler(tree):
     command = [torch_python(), "-c", "from ops.operator import answer; print(answer())"]
     bare = {"PATH": "", "CUDA_HOME": os.devnull, "HOME": str(tree.parent)}
-    return subprocess.run(command, cwd=tree, env=bare, capture_output=True, text=True, timeout=300, check=True)
+    return subprocess.run(
+        command, cwd=tree, env=bare, capture_output=True, text=True, timeout=300, check=True
+    )
 
 
 @pytest.mark.toolchain
@@ -101,7 +103,9 @@ def test_a_failure_that_the_wrapper_hides_fails_the_script(tmp_path):
     files = {**TREE, "ops/operator.py": OPERATOR.replace("kernel.cu", "absent.cu")}
     [builder] = project_of(tmp_path, files, python=torch_python()).builders
     write_tree(tmp_path, plan_of(builder).files)
-    ran = subprocess.run([torch_python(), tmp_path / "cudamend_ahead.py"], capture_output=True, text=True, check=False)
+    ran = subprocess.run(
+        [torch_python(), tmp_path / "cudamend_ahead.py"], capture_output=True, text=True, check=False
+    )
     assert ran.returncode == 1 and "absent.cu" in ran.stdout and "ops/operator.py:4: failed" in ran.stdout
 
 
@@ -126,7 +130,9 @@ def test_nvcc_that_python_calls_is_run_for_the_target(tmp_path):
         if not os.path.exists(here + "/libop.so"):
             os.system("nvcc -arch=sm_30 -shared -Xcompiler -fPIC -o {0}/libop.so {0}/op.cu".format(here))
     """
-    report = build(tmp_path, {"op.py": script, "op.cu": "__global__ void k() {}\n"}, "--python", sys.executable)
+    report = build(
+        tmp_path, {"op.py": script, "op.cu": "__global__ void k() {}\n"}, "--python", sys.executable
+    )
     assert report["ok"] and report["artifacts"] == ["libop.so"], report["said"]
 
 
@@ -134,11 +140,19 @@ def test_nvcc_that_python_calls_is_run_for_the_target(tmp_path):
     ("files", "systems"),
     [
         ({"a.py": LOAD + "load('a', ['a.cu'])\n", "tests/b.py": LOAD + "load('b', ['b.cu'])\n"}, ["jit"]),
-        ({"Makefile": "all:\n\tnvcc a.cu\n", "a.cu": "", "bench.py": "import os\nos.system('nvcc a.cu')\n"}, ["make"]),
+        (
+            {
+                "Makefile": "all:\n\tnvcc a.cu\n",
+                "a.cu": "",
+                "bench.py": "import os\nos.system('nvcc a.cu')\n",
+            },
+            ["make"],
+        ),
         (
             {
                 "setup.py": "from torch.utils.cpp_extension import CUDAExtension\nsetup(ext_modules=[])\n",
-                "op.py": LOAD + "try:\n    import op_cuda\nexcept ImportError:\n    load('op_cuda', ['a.cu'])\n",
+                "op.py": LOAD
+                + "try:\n    import op_cuda\nexcept ImportError:\n    load('op_cuda', ['a.cu'])\n",
             },
             ["setuptools"],
         ),

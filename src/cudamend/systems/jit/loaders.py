@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from cudamend import compat
 from cudamend.rules.engine import apply_edits
-from cudamend.rules.generated_imports import after_leading_imports, sibling_import
+from cudamend.rules.generated_imports import added_import
 from cudamend.rules.rule import Edit
 from cudamend.tree.index import SourceTree
 from cudamend.tree.python_code import PythonCode, called_name, parse
@@ -38,9 +38,6 @@ def redirected(tree: SourceTree, paths: Iterable[str]) -> dict[str, bytes]:
             for call in calls
         ]
         if not ported_calls(code):
-            offset = after_leading_imports(code, min(edits).start)
-            edits.append(
-                Edit(offset, offset, source.newline(offset).join([*sibling_import(source, code, MODULE), ""]))
-            )
+            edits.append(added_import(source, code, MODULE, min(edits).start))
         files[path] = apply_edits(source.text, edits).encode("latin-1")
     return files
