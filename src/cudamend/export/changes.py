@@ -5,16 +5,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cudamend.export.recipe import Patch
+from cudamend.job import clangd
+from cudamend.job.products import DATABASE
 from cudamend.patch import journal
 from cudamend.patch.diff import unified_diff
 from cudamend.tree.files import Kind, kind_of
 from cudamend.tree.index import EXPORT_MARK
+
+_FOR_EDITORS = {DATABASE, clangd.CONFIG}
 
 
 def full_patch(root: Path, ported: Mapping[str, bytes]) -> Patch:
     """Holds what earlier runs changed too, and the user's later edits to those files."""
     originals = journal.originals(root)
     earlier = {path for path in originals if (root / path).is_file()} - earlier_settings_files(root).keys()
+    earlier -= _FOR_EDITORS
     files = {path: (root / path).read_bytes() for path in earlier} | dict(ported)
     if not (diff := unified_diff(root, files, originals)):
         return Patch()
@@ -35,5 +40,6 @@ def earlier_settings_files(root: Path) -> dict[str, bytes]:
         path: (root / path).read_bytes()
         for path in added
         if (root / path).is_file()
+        and path not in _FOR_EDITORS
         and not (kind_of(Path(path).name) is Kind.C and re.search(r"\.h\w*$", path))
     }

@@ -6,12 +6,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cudamend.job import staleness
+from cudamend.job import clangd, staleness
 from cudamend.launch import commands
 from cudamend.launch.provenance import Provenance
 from cudamend.patch import journal
 from cudamend.planning.plan import Plan
 from cudamend.storage import state_path, write_atomically
+from cudamend.toolchain.toolchain import Toolchain
 from cudamend.tree import dependencies, roles
 from cudamend.tree.index import SourceTree
 from cudamend.verify.model import Check, Expectation
@@ -64,15 +65,17 @@ def _is_foreign_object(tree: SourceTree, known: Provenance, path: Path) -> bool:
     return bool(roles.files_named(tree, re.escape(path.name.partition(".")[0]) + r"\.(c|cc|cpp|cxx|cu)"))
 
 
-def write_database(root: Path, known: Provenance) -> None:
+def write_database(root: Path, known: Provenance, toolchain: Toolchain) -> None:
     """At the root, unless the user has their own there."""
     if not any(command.sources for command in known.commands):
         return
     database, path = commands.compilation_database(known.commands), root / DATABASE
-    if path.is_symlink() or (path.exists() and not journal.is_untouched_addition(root, DATABASE)):
+    is_theirs = path.is_symlink() or (path.exists() and not journal.is_untouched_addition(root, DATABASE))
+    if is_theirs:
         write_atomically(state_path(root, DATABASE), database)
     else:
         journal.apply(root, {DATABASE: database})
+    clangd.describe(root, known.commands, toolchain, only_cuda=is_theirs)
 
 
 def expectation(tree: SourceTree, plan: Plan) -> Expectation:

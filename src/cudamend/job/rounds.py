@@ -92,7 +92,7 @@ class Rounds:
     def prove(self, plan: Plan) -> list[list[Fault]]:
         """Fills in the products and their checks, and returns the faults of those that fail."""
         outcome, known = self.outcome, Provenance(self.root, self._generation)
-        products.write_database(self.root, known)
+        products.write_database(self.root, known, plan.job.toolchain)
         found = products.collect(self.tree, known, self._earlier, plan, self._started)
         outcome.artifacts = [os.path.relpath(path, self.root) for path in found.current]
         expected = products.expectation(self.tree, plan)
