@@ -5,7 +5,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src/cudamend"
 LAYERS = [
-    "errors", "versions", "registry", "merging", "storage", "locks", "keeper", "process",
+    "errors", "versions", "registry", "merging", "storage", "locks", "offline", "keeper", "process",
     "facts", "catalogue", "target", "settings", "compat",
     "machine", "inputs", "tree", "patch", "rules", "launch", "toolchain", "porting", "explain", "state",
     "watch", "systems", "frameworks", "planning", "mends", "verify", "doctor", "job", "export",

@@ -109,6 +109,13 @@ def test_prune_keeps_a_view_whose_toolkit_only_other_nodes_see(home):
     assert states()[VIEW] == states()[USED] == "in use"
 
 
+def test_prune_keeps_what_fetch_holds_ready(home):
+    (home / "prefixes" / UNUSED / conda.RESERVED).touch()
+    os.utime(home / "prefixes" / UNUSED, (0, 0))
+    run("prune")
+    assert states()[UNUSED] == "in use"
+
+
 def test_a_dry_run_removes_nothing(home):
     before = snapshot(home)
     assert "Would free 3 MB" in run("prune", "--all", "--dry-run").stdout

@@ -1,16 +1,19 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from cudamend.cli import build_export, build_report
-from cudamend.cli.options import TakesCommand, format_option, source_options, target_options
+from cudamend.cli.options import TakesCommand, build_options, format_option, source_options, target_options
 from cudamend.cli.output import plain, print_json
 from cudamend.cli.progress import Progress, say
 from cudamend.export.destination import is_elsewhere
 from cudamend.inputs.arrival import tree_of
 from cudamend.inputs.sources import parse_source
 from cudamend.job import submodules
+from cudamend.job.fetching import fetched_folder
 from cudamend.job.loop import Build
+from cudamend.offline import go_offline
 from cudamend.settings import Settings, load_settings
 
 
@@ -18,16 +21,9 @@ from cudamend.settings import Settings, load_settings
 @source_options
 @click.option("--yes", "-y", is_flag=True, help="Install what is missing without asking.")
 @click.option("--dry-run", is_flag=True, help="Print the plan. Nothing is installed, written or run.")
+@click.option("--offline", is_flag=True, help="Use no network: only what `cudamend fetch` has brought.")
 @target_options
-@click.option("--system", metavar="NAME", help="make, cmake, setuptools, autotools, meson, scons or script.")
-@click.option("--target", metavar="GOAL", multiple=True, help="Build this goal; may be repeated.")
-@click.option(
-    "--set", metavar="NAME=VALUE", multiple=True, help="Set a variable of the build; may be repeated."
-)
-@click.option("--downloads", metavar="DIR", help="Local copies of what a script-driven build would fetch.")
-@click.option("--blas", metavar="NAME", help="openblas (the default), mkl or atlas.")
-@click.option("--python", metavar="EXE", help="Build bindings and extensions for this interpreter.")
-@click.option("--jobs", "-j", metavar="N", help="Parallel jobs. Default: from cores and memory.")
+@build_options
 @click.option("--machine", metavar="FILE", help="Plan for the machine that `doctor --format json` described.")
 @click.option(
     "--export",
@@ -43,6 +39,7 @@ def command(
     user_command: tuple[str, ...],
     yes: bool,
     dry_run: bool,
+    offline: bool,
     export: Path | None,
     output_format: str,
     **flags: object,
@@ -53,9 +50,15 @@ def command(
     COMMAND, after `--`, replaces the detected build step.
     """
     progress = Progress(yes=yes)
+    if offline:
+        go_offline()
     with tree_of(parse_source(tree), into, say, dry_run=dry_run) as root:
         settings = load_settings(root, flags)
-        if with_submodules and (dry_run or is_elsewhere(settings, exporting=bool(export))):
+        if offline and not settings.downloads and fetched_folder(root).is_dir():
+            settings = replace(settings, downloads=fetched_folder(root))
+        if with_submodules and offline:
+            submodules.announce(root, progress, "only `cudamend fetch` or a build with the network fills it")
+        elif with_submodules and (dry_run or is_elsewhere(settings, exporting=bool(export))):
             submodules.announce(root, progress, "a build fetches it; this plan is made without it")
         elif with_submodules:
             submodules.fill(root, progress)

@@ -91,3 +91,17 @@ target_options = stacked(
     click.option("--select", metavar="CODES", multiple=True, help="Only these problem codes or families."),
     click.option("--ignore", metavar="CODES", multiple=True, help="Not these problem codes or families."),
 )
+
+build_options = stacked(
+    click.option(
+        "--system", metavar="NAME", help="make, cmake, setuptools, autotools, meson, scons or script."
+    ),
+    click.option("--target", metavar="GOAL", multiple=True, help="Build this goal; may be repeated."),
+    click.option(
+        "--set", metavar="NAME=VALUE", multiple=True, help="Set a variable of the build; may be repeated."
+    ),
+    click.option("--downloads", metavar="DIR", help="Local copies of what CMake would fetch."),
+    click.option("--blas", metavar="NAME", help="openblas (the default), mkl or atlas."),
+    click.option("--python", metavar="EXE", help="Build bindings and extensions for this interpreter."),
+    click.option("--jobs", "-j", metavar="N", help="Parallel jobs. Default: from cores and memory."),
+)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from cudamend import offline
 from cudamend.errors import CudamendError
 from cudamend.inputs.sources import Archive, Repository, Source, without_secrets
 from cudamend.storage import locked_tree, read_record, state_path, write_record
@@ -36,6 +37,8 @@ def tree_of(source: Source, into: Path | None, say: Say, *, dry_run: bool = Fals
             f"{home} exists, and nothing is written over it",
             "Name a new folder with --into, or build that one by its path.",
         )
+    if offline.is_offline() and not _is_local(source):
+        raise CudamendError(f"{_title(source)} has not been fetched into {home}", offline.REMEDY)
     say("Fetch", f"{_title(source)} into {home}")
     if dry_run:
         with tempfile.TemporaryDirectory() as scratch:
@@ -84,6 +87,11 @@ def _brought_earlier(source: Repository | Archive, home: Path) -> str | None:
         if record and record.get("source") == _identity(source):
             return str(record.get("folder", ""))
     return None
+
+
+def _is_local(source: Repository | Archive) -> bool:
+    place = source.url if isinstance(source, Repository) else source.place
+    return isinstance(place, Path) or place.startswith("file:")
 
 
 def _within(home: Path, folder: str) -> Path:

@@ -177,6 +177,10 @@ class Builder:
     def steps(self, job: Job) -> Procedure:
         raise NotImplementedError
 
+    def downloads(self) -> Sequence[Download]:
+        """What the build fetches by itself, and can take from `--downloads` instead."""
+        return ()
+
     def observe(self, job: Job, probe: Probe) -> Observation:
         """Called after its configure steps, whether or not they succeeded."""
         return Observation()

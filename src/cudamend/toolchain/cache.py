@@ -136,7 +136,8 @@ def _prefix(path: Path, prefix: conda.Prefix | None, needed: set[str | None]) ->
         if (version := prefix.version(package))
     ]
     description = ", ".join([*headlines, f"{len(prefix.packages)} packages"])
-    state: State = "in use" if path.name in needed else "new" if _is_new(path) else "unused"
+    is_needed = path.name in needed or (path / conda.RESERVED).exists()
+    state: State = "in use" if is_needed else "new" if _is_new(path) else "unused"
     return Entry("prefix", path.name, state, description, (path,))
 
 

@@ -15,6 +15,7 @@ from cudamend.machine.programs import Compiler
 from cudamend.machine.python import read_python
 from cudamend.machine.survey import Machine
 from cudamend.machine.toolkits import Toolkit, read_toolkit
+from cudamend.offline import is_offline
 from cudamend.toolchain import compatibility
 from cudamend.toolchain.request import Request
 from cudamend.versions import Version, dotted
@@ -227,7 +228,7 @@ def _specs(choice: Choice, request: Request) -> tuple[str, ...]:
         if not found or found.version < oldest:
             specs.append(tool_spec(tool, oldest))
     # Worth having, but no reason to ask for an install by itself.
-    if specs and not programs.find_program("ccache"):
+    if specs and not (programs.find_program("ccache") or is_offline()):
         specs.append("ccache")
     return tuple(sorted(set(specs)))
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from cudamend import offline
 from cudamend.errors import CudamendError, NoFitError
 from cudamend.locks import taking_turns
 from cudamend.storage import cache_home, read_record, write_record
@@ -20,11 +21,17 @@ from cudamend.versions import Version, find_version
 FORMAT = 1
 # Written last, so a prefix without it is an interrupted install and is never used.
 _COMPLETE = "cudamend-prefix.json"
+RESERVED = "cudamend-reserved"
+"""Marks a prefix that `fetch` holds ready for a build to come."""
 _UNPACKED_PER_PACKED = 3
 
 
 class NoInstallerError(NoFitError):
     """py-rattler is not installed."""
+
+
+class NotFetchedError(NoFitError):
+    """The cache lacks some packages, and the network may not be used."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,8 @@ def find_repairable(specs: Collection[str], pins: Collection[str] = ()) -> Prefi
 
 def solve(specs: Collection[str], index_cache: Path | None = None, pins: Sequence[str] = ()) -> Prefix:
     """Picks packages that meet `specs`. Reads the channel's index, and installs nothing."""
+    if offline.is_offline():
+        raise NotFetchedError(f"offline, and nothing in the cache has {', '.join(specs)}", offline.REMEDY)
     _require_rattler()
     channel = os.environ.get("CUDAMEND_CHANNEL") or "conda-forge"
     request = {"job": "solve", "channel": channel, "specs": sorted(specs), "pins": list(pins)}

@@ -10,7 +10,7 @@ from typing import Protocol
 from cudamend.errors import CudamendError
 from cudamend.machine.survey import Machine
 from cudamend.toolchain import assembly, conda
-from cudamend.toolchain.choice import Choice, choices
+from cudamend.toolchain.choice import Choice, choices, tool_spec
 from cudamend.toolchain.probe import probe
 from cudamend.toolchain.request import Request
 from cudamend.toolchain.toolchain import Toolchain
@@ -40,11 +40,7 @@ def provide(request: Request, machine: Machine, installer: Installer, pins: Sequ
         if prefix and prefix.pending:
             if (installs := installs + 1) > _MAX_INSTALLS:
                 break
-            # The user has agreed to these packages before, so only a new download needs asking.
-            if prefix.download_bytes or not prefix.is_repair:
-                installer.approve(choice, prefix, request)
-            with installer.downloading(prefix.download_bytes) as on_progress:
-                prefix = conda.install(prefix, on_progress)
+            prefix = _installed(choice, prefix, request, installer)
         toolchain = assembly.assemble(choice, request, prefix)
         if (complaint := probe(toolchain, request)) is None:
             return Provision(toolchain, choice, prefix)
@@ -55,6 +51,16 @@ def provide(request: Request, machine: Machine, installer: Installer, pins: Sequ
     )
 
 
+def reserve(request: Request, machine: Machine, installer: Installer) -> None:
+    """Installs the first choice with all its build tools, for a machine that may have none of them."""
+    tools = [tool_spec(tool, oldest) for tool, oldest in request.tools]
+    choice, prefix = next(_solved(request, machine, (), None, tools))
+    if prefix and prefix.pending:
+        _installed(choice, prefix, request, installer)
+    if prefix:
+        (prefix.root / conda.RESERVED).touch()
+
+
 def plan(request: Request, machine: Machine, pins: Sequence[str] = ()) -> Provision:
     """The first choice, unproved. Leaves nothing on the disk."""
     with tempfile.TemporaryDirectory() as index_cache:
@@ -62,14 +68,30 @@ def plan(request: Request, machine: Machine, pins: Sequence[str] = ()) -> Provis
     return Provision(assembly.foresee(choice, request, prefix), choice, prefix)
 
 
+def _installed(choice: Choice, prefix: conda.Prefix, request: Request, installer: Installer) -> conda.Prefix:
+    # The user has agreed to a repaired prefix before, so only a new download needs asking.
+    if prefix.download_bytes or not prefix.is_repair:
+        installer.approve(choice, prefix, request)
+    with installer.downloading(prefix.download_bytes) as on_progress:
+        return conda.install(prefix, on_progress)
+
+
 def _solved(
-    request: Request, machine: Machine, pins: Sequence[str], index_cache: Path | None
+    request: Request,
+    machine: Machine,
+    pins: Sequence[str],
+    index_cache: Path | None,
+    more: Sequence[str] = (),
 ) -> Iterator[tuple[Choice, conda.Prefix | None]]:
     conflict: CudamendError | None = None
     any_solved, passed_over = False, set[str]()
     for choice in choices(request, machine):
+        choice = replace(choice, specs=tuple(sorted({*choice.specs, *more})))
         try:
             prefix = _prefix_for(choice.specs, pins, index_cache) if choice.specs else None
+        except conda.NotFetchedError as error:
+            conflict = conflict or error
+            continue
         except conda.NoInstallerError as error:
             raise conda.NoInstallerError("\n  ".join([str(error), *choice.reasons]), error.hint) from None
         except conda.UnsolvableError as error:

@@ -26,6 +26,8 @@ class Download:
     """The algorithm and the digest."""
     patches: tuple[str, ...] = ()
     """Files of the tree that the build applies to it."""
+    tag: str = ""
+    """The branch, tag or commit of a repository."""
 
 
 def declared_downloads(project: CMakeProject, folder: str, read: Reader) -> list[Download]:
@@ -104,4 +106,5 @@ def _declared_by(
         tuple(
             posixpath.normpath(posixpath.join(folder, re.sub(r"^.*\$\{\w+\}/", "", word))) for word in words
         ),
+        project.expansions(after["GIT_TAG"])[0] if "GIT_TAG" in after else "",
     )

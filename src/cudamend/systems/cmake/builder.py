@@ -11,6 +11,7 @@ from pathlib import Path
 from cudamend.facts.libraries import libraries
 from cudamend.storage import state_path
 from cudamend.systems import conventions
+from cudamend.systems.cmake.local_copies import LocalCopies, local_copies, source_variable
 from cudamend.systems.cmake.trace import Trace, trace_flags
 from cudamend.systems.system import (
     MENTIONS_CUDA,
@@ -27,6 +28,7 @@ from cudamend.systems.system import (
 from cudamend.toolchain.toolchain import Toolchain
 from cudamend.tree import dependencies
 from cudamend.tree.cmakelists import CMakeProject, is_true, read_cmake
+from cudamend.tree.downloads import Download, declared_downloads
 from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
 
@@ -76,6 +78,10 @@ class CMakeBuilder(Builder):
         needs = conventions.library_needs(self, self._required, possible, defines=project.defines)
         return replace(needs, tools={"cmake": max(project.minimum, OLDEST_CMAKE), "make": ()})
 
+    def downloads(self) -> list[Download]:
+        declared = declared_downloads(self._project, self.folder, conventions.reader(self.tree))
+        return [found for found in declared if source_variable(found) not in self.settings.set]
+
     def steps(self, job: Job) -> Procedure:
         source = self.tree.root / self.folder
         build = build_folder(source)
@@ -95,6 +101,8 @@ class CMakeBuilder(Builder):
         must_settle = not (is_configured or job.exported) and _FIND_CUDA_COMMANDS & self._project.mentioned
         settling = [replace(first, title="settle FindCUDA's dependency lists")] if must_settle else []
         steps = [*([] if is_configured else [configure]), first, *settling, *others]
+        preparing = [replace(step, phase="configure") for step in self._copies.steps]
+        steps = [replace(step, environment=self._copies.environment) for step in (*preparing, *steps)]
         is_foreign = stale and not is_ours and str(job.toolchain.root.parent) not in remembered
         notes = [f"{build.name} was configured with another toolchain, and is set up afresh"]
         return Procedure(
@@ -166,6 +174,11 @@ class CMakeBuilder(Builder):
         return state_path(self.tree.root, f"{self.folder.replace('/', '-')}{'-' * bool(self.folder)}{_TRACE}")
 
     @cached_property
+    def _copies(self) -> LocalCopies:
+        folder = self.settings.downloads
+        return local_copies(self.tree.root, self.downloads() if folder else (), folder)
+
+    @cached_property
     def _required(self) -> set[str]:
         return dependencies.named_in_cmake(
             [call for call in self._project.calls if call.certain], required=True
@@ -215,6 +228,7 @@ class CMakeBuilder(Builder):
             "CMAKE_CUDA_ARCHITECTURES": ";".join(map(str, toolchain.archs)),
             "CUDA_TOOLKIT_ROOT_DIR": root,
             "CMAKE_LIBRARY_PATH": f"{root}/lib64;{root}/lib64/stubs",
+            **self._copies.defines,
             **conventions.locations(names - tested, toolchain),
             **conventions.locations(tested, toolchain, self._required),
         }

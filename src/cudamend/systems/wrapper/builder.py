@@ -15,10 +15,10 @@ from cudamend.machine import programs
 from cudamend.settings import Settings
 from cudamend.systems import conventions
 from cudamend.systems.cmake.builder import OLDEST_CMAKE
+from cudamend.systems.cmake.local_copies import local_copies
 from cudamend.systems.system import Builder, Job, Needs, Offer, Procedure, Step, system
 from cudamend.systems.wrapper import choices as wrapper_choices
 from cudamend.systems.wrapper.choices import Choices
-from cudamend.systems.wrapper.local_copies import local_copies
 from cudamend.systems.wrapper.project import WrapperProject
 from cudamend.systems.wrapper.start import Start, start_of
 from cudamend.toolchain.compatibility import INSTALLABLE_CUDA
@@ -211,6 +211,9 @@ class WrapperBuilder(Builder):
         if known.newest_cudnn < 9 and cuda <= _LAST_CUDA_OF_CUDNN_8 and not settings.cudnn:
             span = span._replace(newest_cudnn=8)
         return span._replace(newest_cuda=cuda)
+
+    def downloads(self) -> list[Download]:
+        return self._project.downloads
 
     def _pending_downloads(self) -> list[Download]:
         root, empty = self.tree.root, self._project.empty_submodules

@@ -8,8 +8,8 @@ from functools import cached_property
 from cudamend.facts.libraries import libraries
 from cudamend.facts.script_flags import LIBRARY_BY_DOWNLOAD, LIBRARY_BY_VALUE, Role
 from cudamend.systems import conventions
+from cudamend.systems.cmake.local_copies import source_variable
 from cudamend.systems.wrapper.choices import Choices, switch_behind
-from cudamend.systems.wrapper.local_copies import source_variable
 from cudamend.tree import dependencies, downloads
 from cudamend.tree.cmakelists import CMakeProject, read_cmake
 from cudamend.tree.downloads import Download
