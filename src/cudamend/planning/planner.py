@@ -19,6 +19,7 @@ from cudamend.planning.scope import scope_of
 from cudamend.rules import engine
 from cudamend.settings import Settings
 from cudamend.state import Lessons
+from cudamend.storage import cache_home
 from cudamend.systems import conventions
 from cudamend.systems.system import Builder, Job, Procedure
 from cudamend.toolchain import record
@@ -123,6 +124,8 @@ class Planner:
             "cuda": dotted(toolchain.cuda),
             "cudnn": dotted(toolchain.cudnn or ()),
             "compiler": f"{'conda-forge' if toolchain.isolated else 'system'} gcc {dotted(toolchain.gcc)}",
+            # Programs have folders of the cache as their run paths.
+            "cache": str(cache_home()),
             "architectures": " ".join(map(str, toolchain.archs)),
             "switches": " ".join(sorted(switches)),
             "flags": " ".join(os.environ.get(name, "") for name in _FLAG_VARIABLES),
