@@ -96,6 +96,11 @@ def test_the_old_trust_comes_back_only_with_consent(tmp_path):
     assert (allowed.stdout, "can run code" in allowed.stderr) == ("[None]\n", True)
 
 
+def test_a_new_trees_mistake_is_not_taken_for_an_old_habit(tmp_path):
+    done = mend(write_tree(tmp_path, {"a.py": COUNT, "requirements.txt": "numpy>=2.0\n"}))
+    assert (done.returncode, (tmp_path / "a.py").read_text()) == (1, COUNT)
+
+
 def test_a_failure_of_the_programs_own_passes_through_once(tmp_path):
     done = mend(write_tree(tmp_path, {"a.py": "print('ran')\nraise SystemExit(7)\n"}))
     assert (done.returncode, done.stdout) == (7, "ran\n")

@@ -65,5 +65,8 @@ WEIGHTS_ONLY = _torch(2, 6)
 DYNAMO_EXPORT = _torch(2, 9)
 BICUBIC_RESIZE = Change("pillow", (7, 0), date(2020, 1, 1))
 MODE_SHAPE = Change("scipy", (1, 11), date(2023, 6, 1))
+# Floats had stopped counting as indices long before, but Python 2's division hid many of them.
+STRICT_INDICES = Change("numpy", (1, 23), date(2022, 6, 1))
+NO_RAGGED_ARRAYS = Change("numpy", (1, 24), date(2022, 12, 1))
 WEAK_SCALARS = Change("numpy", (2, 0), date(2024, 6, 1))
 PYTHON_3 = Change("python", (3, 0), date(2008, 12, 1))

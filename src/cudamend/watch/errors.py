@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from cudamend.facts import python_releases as releases
 from cudamend.patch import journal
 from cudamend.rules.python.yaml_loader import FULL_LOADER
 from cudamend.rules.python_edits import (
@@ -17,6 +18,7 @@ from cudamend.rules.python_edits import (
 from cudamend.rules.python_source import import_module
 from cudamend.rules.torch.old_habits import OLD_METHODS
 from cudamend.rules.torch.tensor_types import as_bool, contiguous, mask_of
+from cudamend.rules.written_for import written_before
 from cudamend.tree.python_code import (
     COMPAT,
     argument,
@@ -44,14 +46,18 @@ class KnownError(NamedTuple):
     code: str
     what: str
     port: Port
+    change: releases.Change | None
+    """In a tree known to be newer than this, the error is its own, and a port would hide it."""
 
 
 KNOWN_ERRORS: list[KnownError] = []
 
 
-def _error(pattern: str, code: str, what: str) -> Callable[[Port], Port]:
+def _error(
+    pattern: str, code: str, what: str, change: releases.Change | None = None
+) -> Callable[[Port], Port]:
     def register(port: Port) -> Port:
-        KNOWN_ERRORS.append(KnownError(re.compile(pattern), code, what, port))
+        KNOWN_ERRORS.append(KnownError(re.compile(pattern), code, what, port, change))
         return port
 
     return register
@@ -113,11 +119,25 @@ def _byte_masks(site: Site) -> Iterator[Change]:
     r"result type Float can't be cast to the desired output type",
     _TORCH,
     "an integer tensor cannot hold this result",
+    releases.TRUE_DIVISION,
 )
 def _results_in_place(site: Site) -> Iterator[Change]:
     yield from ports.integer_divisions(site)
-    yield from ports.operators(site, "integer_math", ast.Add, ast.Sub, ast.Mult)
-    for call in site.calls("clamp_", "mul_", "add_", "sub_"):
+    # `*= 0.5` multiplied by zero, which only a tree that is surely this old can have lived with.
+    is_old = written_before(site.source.tree, releases.TYPE_PROMOTION).is_older
+    yield from ports.operators(site, "integer_math", ast.Add, ast.Sub, ast.Mult) if is_old else ()
+    for call in site.calls("mul_", "add_", "sub_") if is_old else ():
+        yield from (change for number in call.args for change in wrapped(site, number, "whole"))
+
+
+@_error(
+    r"result type Float can't be cast",
+    _TORCH,
+    "an integer tensor cannot take a float bound",
+    releases.CLAMP_PROMOTION,
+)
+def _bounds_in_place(site: Site) -> Iterator[Change]:
+    for call in site.calls("clamp_"):
         for number in [*call.args, *(given.value for given in call.keywords)]:
             yield from wrapped(site, number, "whole")
 
@@ -159,7 +179,7 @@ def _targets(site: Site) -> Iterator[Change]:
         )
 
 
-@_error(r"'NoneType'|not NoneType", _TORCH, "zero_grad now leaves None")
+@_error(r"'NoneType'|not NoneType", _TORCH, "zero_grad now leaves None", releases.GRADIENTS_TO_NONE)
 def _absent_gradients(site: Site) -> Iterator[Change]:
     uses = [
         use for use in site.code.nodes(ast.Attribute) if use.attr == "grad" and use.end_lineno == site.line
@@ -208,6 +228,7 @@ def _tostring(site: Site) -> Iterator[Change]:
     r"'(numpy\.)?float\d*' object cannot be interpreted as an integer|or a single integer, got '-?\d+\.",
     _LIBRARY,
     "NumPy no longer takes a float for a count",
+    releases.STRICT_INDICES,
 )
 def _float_counts(site: Site) -> Iterator[Change]:
     for call in site.calls("linspace", "logspace"):
@@ -225,6 +246,7 @@ def _float_counts(site: Site) -> Iterator[Change]:
     r"only integers, slices .*numpy\.newaxis|slice indices must be integers",
     _LIBRARY,
     "NumPy no longer takes a float, or a list of slices, for an index",
+    releases.STRICT_INDICES,
 )
 def _indices(site: Site) -> Iterator[Change]:
     for node in site.nodes(ast.Subscript):
@@ -241,6 +263,7 @@ def _indices(site: Site) -> Iterator[Change]:
     r"The requested array has an inhomogeneous shape",
     _LIBRARY,
     "rows of different lengths no longer give an array of objects",
+    releases.NO_RAGGED_ARRAYS,
 )
 def _ragged_arrays(site: Site) -> Iterator[Change]:
     for call in site.calls():
@@ -255,6 +278,7 @@ def _ragged_arrays(site: Site) -> Iterator[Change]:
     r"Python integer -?\d+ out of bounds for u?int",
     _LIBRARY,
     "a small integer type no longer grows to hold a Python integer",
+    releases.WEAK_SCALARS,
 )
 def _large_integers(site: Site) -> Iterator[Change]:
     return ports.operators(site, "numpy_math", *ports.ARITHMETIC, ast.FloorDiv, ast.Mod)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cudamend import catalogue
+from cudamend.facts import python_releases as releases
 from cudamend.patch import journal
 from cudamend.rules import engine
 from cudamend.rules.engine import EVERYTHING, Finding, Selection
 from cudamend.rules.python_edits import is_sound
 from cudamend.rules.rule import Edit
+from cudamend.rules.written_for import written_before
 from cudamend.target import Target
 from cudamend.tree.index import SourceTree
 from cudamend.tree.python_code import PythonCode, parse
@@ -70,6 +72,7 @@ class Mender:
         for frames, message in tracebacks(output):
             if site := innermost_site(self.tree, frames, folder):
                 known = [error for error in KNOWN_ERRORS if error.pattern.search(message)]
+                known = [error for error in known if not self._is_newer(error.change)]
                 if not any(self.port(site, error.code, error.what, error.port(site)) for error in known):
                     self._unexplained[site.source.path][site.line] = message
 
@@ -80,6 +83,9 @@ class Mender:
         journal.apply(self.tree.root, self.tree.changes)
         self.tree.forget_changes()
         return self._mended
+
+    def _is_newer(self, change: releases.Change | None) -> bool:
+        return change is not None and written_before(self.tree, change).is_older is False
 
     def _edited(self, path: str, edits: list[Edit]) -> bytes:
         return engine.apply_edits(self.tree.source(path).text, edits).encode("latin-1")

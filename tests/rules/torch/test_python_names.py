@@ -53,6 +53,14 @@ def ported_text(root, code, **target):
             "import pkg_resources\nimport os\npkg_resources.parse_version('1')",
             "import packaging.version\nimport os\npackaging.version.parse('1')",
         ),
+        (
+            "import importlib, sys\nfrom torch.utils.cpp_extension import load\n"
+            "load(op, files)\nimportlib.import_module(op)",
+            "import importlib, sys\nfrom torch.utils.cpp_extension import load\n"
+            "sys.modules[op] = load(op, files)\nimportlib.import_module(op)",
+        ),
+        ("print(y.cuda(async=True), 1 / n)", "print(y.cuda(non_blocking=True), 1 / n)"),
+        ("batch = self.data_iter.next()", "batch = next(self.data_iter)"),
         ("import os, numpy\nx.astype(numpy.int)", "import os, numpy\nx.astype(int)"),
     ],
 )
@@ -76,6 +84,7 @@ def test_rewrites(tmp_path, before, after, newline):
         "import torch\nnet.load_state_dict(torch.load(path))\ntorch.load(path, weights_only=False)",
         "import torch\nif torch.__version__ >= '1.5' and float(torch.__version__[:3]) > 0.4: pass",
         "from torch.autograd.variable import Variable\nVariable(1)",
+        "PY2, PY3 = False, True\nif write is None:\n  text = unicode(data)",
         "async def f():\n  x.cuda()",
     ],
 )

@@ -44,6 +44,11 @@ _PROTOCOLS = {
 
 @python2_rule(words=_BUILTINS)
 def find_old_builtins(source: Source, code: PythonCode, _target: Target) -> Iterator[Hit]:
+    # Such a file, `six.py` for one, has its own ways of keeping old names from Python 3.
+    if {"PY2", "PY3"} <= {
+        name.id for name in code.nodes(ast.Name)
+    } and source.path not in source.tree.compiled_lines:
+        return
     has_star = any(alias.name == "*" for alias in code.nodes(ast.alias))
     for use in code.nodes(ast.Name):
         if use.id not in _BUILTINS or not code.builtin(use) or is_guarded(source, code, use):
@@ -91,7 +96,8 @@ def find_next_methods(source: Source, code: PythonCode, _target: Target) -> Iter
             "enumerate",
             "open",
         )
-        if is_iterator or (age(source).is_python2 and not defined_in_tree(source, "next")):
+        is_likely = "iter" in last_name(method.value).lower() or age(source).is_python2
+        if is_iterator or (is_likely and not defined_in_tree(source, "next")):
             edit = method_as_function(code, call, method, "next")
             yield hit_at(code, call, "an iterator has no next method", edit, review=not is_iterator)
 

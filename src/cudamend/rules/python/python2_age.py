@@ -2,13 +2,13 @@
 
 import ast
 import posixpath
-import re
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from cudamend.facts.python_releases import PYTHON_3
 from cudamend.rules.extensions import is_binding
+from cudamend.rules.python.syntax_errors import is_python2_error, syntax_error
 from cudamend.rules.python_edits import PythonFinder, python_rule
 from cudamend.rules.python_guards import is_guarded
 from cudamend.rules.rule import Hit
@@ -20,16 +20,6 @@ from cudamend.tree.python_code import PythonCode, parse
 from cudamend.tree.source import Source
 
 CODES = ("build-setup-python2", "python2-binding", "python2-source")
-# What is left of a line of Python 2 for the parser's message to go by.
-_OLD_MESSAGES = (
-    "Missing parentheses",
-    "multiple exception types",
-    "leading zeros",
-    "parameters cannot be paren",
-)
-_OLD_LINE = re.compile(
-    r"\b(?:print|exec)\b|\braise\b.*,|\blambda *\(|\bfor\b.*,|`|<>|[\da-f]L\b|\bur['\"]", re.I
-)
 _OLD_MODULES = {"cPickle", "cStringIO", "ConfigParser", "urllib2", "Queue", "__builtin__", "itertools.izip"}
 _OLD_METHODS = ("iteritems", "itervalues", "iterkeys", "has_key")
 _NEW_NODES = (ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.NamedExpr, ast.YieldFrom, ast.AsyncFunctionDef)
@@ -61,11 +51,6 @@ def code_for(source: Source) -> str:
     return "python2-binding" if is_binding(source) else "python2-source"
 
 
-def is_python2_error(error: SyntaxError) -> bool:
-    is_known = isinstance(error, TabError) or any(message in error.msg for message in _OLD_MESSAGES)
-    return is_known or bool(_OLD_LINE.search(error.text or ""))
-
-
 def age(source: Source) -> Age:
     tree = source.tree
     own, stated = tree.remember(_sign, source.path), stated_verdict(tree, PYTHON_3)
@@ -87,7 +72,8 @@ def _sign(tree: SourceTree, path: str) -> str:
     )
     code = parse(source.text)
     if isinstance(code, SyntaxError):
-        return "old syntax" if is_python2_error(code) else ""
+        error = syntax_error(source.text)
+        return "old syntax" if error and is_python2_error(error) else ""
     if _is_python3_only(code):
         return "new syntax"
     if any(name.partition(".")[0] in ("six", "past", "builtins") for name in code.imports.values()):

@@ -1,30 +1,34 @@
 """Python that does not parse: the syntax of Python 2, tabs among spaces, and `async` as a name."""
 
-import io
-import tokenize
+import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache, partial
-from itertools import pairwise
 from typing import Any
 
-from cudamend.rules.python.python2_age import CODES, code_for, is_python2_error
+from cudamend.rules.python.python2_age import CODES, code_for
+from cudamend.rules.python.syntax_errors import (
+    async_names,
+    is_python2_error,
+    syntax_error,
+    tokens_of,
+    without_async,
+)
 from cudamend.rules.python_source import prelude_end
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.lexer import BOM
-from cudamend.tree.python_code import PythonCode, as_ascii, parse
+from cudamend.tree.python_code import PythonCode, parse
 from cudamend.tree.source import Source
 
 _FIXERS = ("print", "exec", "except", "raise", "repr", "ne", "numliterals", "tuple_params", "paren")
-_BEFORE_KEYWORD = ("def", "for", "with")
+# Python 2 read the `\U` of a Windows path as two characters.
+_ESCAPE = re.compile(r"(?P<valid>\\\\|\\u[\da-fA-F]{4}|\\U00[\da-fA-F]{6}|\\N\{)|\\[uUN]")
 
 
 def _find_old_syntax(wanted: str, source: Source, target: Target) -> Iterator[Hit]:
-    error = parse(source.text)
-    is_old = isinstance(error, SyntaxError) and is_python2_error(error) and target.library("python") >= (3,)
-    if isinstance(error, SyntaxError) and is_old and code_for(source) == wanted:
+    error = syntax_error(source.text) if target.library("python") >= (3,) else None
+    if error and is_python2_error(error) and code_for(source) == wanted:
         message = f"Python 3 cannot parse this: {error.msg}"
         yield Hit(_offset(source, error), message, rewrite=partial(_ported, source))
 
@@ -35,17 +39,15 @@ for _code in CODES:
 
 @rule("python-syntax", Kind.PYTHON, words=None)
 def find_other_errors(source: Source, target: Target) -> Iterator[Hit]:
-    error = parse(source.text)
-    if target.library("python") < (3,) or not isinstance(error, SyntaxError):
-        return
-    if not is_python2_error(error) and not _async_names(source.text):
+    error = syntax_error(source.text) if target.library("python") >= (3,) else None
+    if error and not is_python2_error(error):
         yield Hit(_offset(source, error), f"not ported, since it does not parse: {error.msg}")
 
 
 @rule("torch-python-api", Kind.PYTHON, words=["async"])
 def find_async_names(source: Source, target: Target) -> Iterator[Hit]:
     if isinstance(parse(source.text), SyntaxError) and target.library("python") >= (3,):
-        for start, end in _async_names(source.text):
+        for start, end in async_names(source.text):
             message = "async is a keyword since Python 3.7, and PyTorch calls this argument non_blocking"
             is_torch = any(source.words(["cuda", "torch"]))
             yield Hit(
@@ -58,42 +60,15 @@ def _offset(source: Source, error: SyntaxError) -> int:
     return start + len(source.indent(start))
 
 
-def _tokens(text: str) -> list[tuple[tokenize.TokenInfo, int]]:
-    """Each with the offset of its first line. They end where the text stops making sense."""
-    lines = io.StringIO(as_ascii(text), newline="").readlines()
-    starts = [0]
-    for line in lines:
-        starts.append(starts[-1] + len(line))
-    tokens = []
-    with suppress(tokenize.TokenError, SyntaxError, IndexError):
-        # The tokenizer of Python 3.12 refuses mixed indentation, which is among what is to be ported.
-        for token in tokenize.generate_tokens(
-            partial(next, (line.lstrip(" \t") or line for line in lines), "")
-        ):
-            line = lines[token.start[0] - 1]
-            tokens.append((token, starts[token.start[0] - 1] + len(line) - len(line.lstrip(" \t") or line)))
-    return tokens
-
-
-def _async_names(text: str) -> list[tuple[int, int]]:
-    tokens = _tokens(text) if "async" in text else []
-    return [
-        (start + token.start[1], start + token.end[1])
-        for (token, start), (following, _) in pairwise(tokens)
-        if token.string == "async" and following.string not in _BEFORE_KEYWORD
-    ]
-
-
 def _ported(source: Source) -> tuple[Edit, ...]:
     start = len(BOM) if source.text.startswith(BOM) else 0
-    text = _refactored(source.text[start:], source.newline(0))
+    text = _refactored(without_async(source.text)[start:], source.newline(0))
     if isinstance(parse(text), TabError):
         text = _without_tabs(text)
     code = parse(text)
-    if isinstance(code, PythonCode):
-        text = _with_print_function(code, source.newline(0))
-    is_better = isinstance(code, PythonCode) or (text != source.text[start:] and _async_names(text))
-    return (Edit(start, len(source.text), text),) if is_better else ()
+    if isinstance(code, SyntaxError):
+        return ()
+    return (Edit(start, len(source.text), _with_print_function(code, source.newline(0))),)
 
 
 @cache
@@ -119,6 +94,10 @@ def _refactored(text: str, newline: str) -> str:
     for leaf in tree.leaves():
         if leaf.value[:3].lower() in ("ur'", 'ur"'):
             leaf.value = leaf.value[1:]
+        elif leaf.value.startswith(("'", '"')):
+            leaf.value = _ESCAPE.sub(
+                lambda escape: escape[0] if escape["valid"] else f"\\{escape[0]}", leaf.value
+            )
     return str(tree).removesuffix(ending)
 
 
@@ -126,7 +105,7 @@ def _without_tabs(text: str) -> str:
     """Python 2 took a tab to the next multiple of eight. The insides of strings stay as they are."""
     pieces, position = [], 0
     for start in sorted(
-        {start for token, start in _tokens(text) if token.start[1] == 0 and token.string.strip()}
+        {start for token, start in tokens_of(text) if token.start[1] == 0 and token.string.strip()}
     ):
         line_start = text.rfind("\n", 0, start) + 1
         pieces += [text[position:line_start], text[line_start:start].expandtabs()]
