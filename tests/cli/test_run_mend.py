@@ -96,6 +96,17 @@ def test_the_old_trust_comes_back_only_with_consent(tmp_path):
     assert (allowed.stdout, "can run code" in allowed.stderr) == ("[None]\n", True)
 
 
+def test_floats_serve_as_sizes_and_indices_again(tmp_path):
+    code = """
+        import numpy as np
+        count = np.round(2.2)
+        values = np.random.choice([7], size=count)
+        values[count - 1 :] = 0
+        print(values[count - 2], values.reshape(count, -1).tolist(), np.zeros((count, 1)).shape)
+        """
+    assert mend(write_tree(tmp_path, {"a.py": code})).stdout == "7 [[7], [0]] (2, 1)\n"
+
+
 def test_a_new_trees_mistake_is_not_taken_for_an_old_habit(tmp_path):
     done = mend(write_tree(tmp_path, {"a.py": COUNT, "requirements.txt": "numpy>=2.0\n"}))
     assert (done.returncode, (tmp_path / "a.py").read_text()) == (1, COUNT)

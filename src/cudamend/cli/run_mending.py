@@ -45,10 +45,11 @@ def run_and_mend(
 
 
 def _show_ports(findings: list[Finding]) -> None:
-    for finding in findings[:_SHOWN]:
-        _say(f"ported {finding.path}:{finding.line}: {finding.message}")
-    if findings[_SHOWN:]:
-        _say(f"ported {len(findings[_SHOWN:])} more")
+    lines = list(dict.fromkeys(f"{finding.path}:{finding.line}: {finding.message}" for finding in findings))
+    for line in lines[:_SHOWN]:
+        _say(f"ported {line}")
+    if lines[_SHOWN:]:
+        _say(f"ported {len(lines[_SHOWN:])} more")
 
 
 def _ask(yes: bool, finding: Finding) -> bool:

@@ -124,7 +124,10 @@ def operator_as_function(code: PythonCode, node: Operation, function: str, *, na
     if node.lineno == node.end_lineno:
         call = f"{function}({code.text_of(left)}{comma} {code.text_of(right)})"
     else:
-        call = f"{function}({code.text[start:before].rstrip(' ')}{comma}{code.text[after:end]})"
+        # The layout and its comments stay.
+        split = start + len(blank_script(code.text[start:before], Kind.PYTHON).rstrip(" \t\r\n\\"))
+        gap = code.text[split:before] if "\n" in code.text[split:before] else ""
+        call = f"{function}({code.text[start:split]}{comma}{gap}{code.text[after:end]})"
     if isinstance(node, ast.BinOp):
         return (replace(code, node, call),)
     # The target is now read twice, and a call in it could give something else the second time.

@@ -225,7 +225,7 @@ def _tostring(site: Site) -> Iterator[Change]:
 
 
 @_error(
-    r"'(numpy\.)?float\d*' object cannot be interpreted as an integer|or a single integer, got '-?\d+\.",
+    r"'(numpy\.)?float\d*' object cannot be interpreted as an integer|or a single integer, got '(np\.float|-?\d+\.)",
     _LIBRARY,
     "NumPy no longer takes a float for a count",
     releases.STRICT_INDICES,
@@ -236,9 +236,12 @@ def _float_counts(site: Site) -> Iterator[Change]:
     for call in site.calls("zeros", "ones", "empty", "full"):
         if site.code.qualified(call.func).startswith("numpy."):
             yield from wrapped(site, argument(call, 0, "shape"), "whole")
+    for call in site.calls():
+        if site.code.qualified(call.func).startswith("numpy.random.") and (size := keyword(call, "size")):
+            yield from wrapped(site, size.value, "whole")
     for call, _ in site.methods("reshape"):
         yield from (
-            change for size in call.args if not literal(size) for change in wrapped(site, size, "whole")
+            change for side in call.args if not literal(side) for change in wrapped(site, side, "whole")
         )
 
 
