@@ -43,7 +43,7 @@ def cudamend() -> None:
 
 def main() -> NoReturn:
     # A scan makes many small objects and few cycles, so frequent or final collections only cost time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # Source lines hold characters that a Windows code page or an ASCII locale cannot print.
     if isinstance(sys.stdout, io.TextIOWrapper):

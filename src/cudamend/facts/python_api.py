@@ -43,6 +43,7 @@ class Removal(NamedTuple):
     """Another name of the very same object."""
 
 
+@cache
 def removal(name: str) -> Removal | None:
     """`name` is dotted, as `numpy.float`, or is a keyword, as `numpy.percentile(interpolation)`."""
     package = name.partition(".")[0]
