@@ -225,7 +225,8 @@ def _tostring(site: Site) -> Iterator[Change]:
 
 
 @_error(
-    r"'(numpy\.)?float\d*' object cannot be interpreted as an integer|or a single integer, got '(np\.float|-?\d+\.)",
+    r"'(numpy\.)?float\d*' object cannot be interpreted as an integer"
+    r"|or a single integer, got '(np\.float|-?\d+\.)",
     _LIBRARY,
     "NumPy no longer takes a float for a count",
     releases.STRICT_INDICES,
