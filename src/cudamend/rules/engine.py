@@ -11,6 +11,7 @@ from cudamend.errors import CudamendError
 from cudamend.rules import python_compat
 from cudamend.rules.dormant import is_dormant
 from cudamend.rules.extensions import is_made_from_cython
+from cudamend.rules.headerless import is_read_as_text, without_headers
 from cudamend.rules.headers import Headers
 from cudamend.rules.rule import Edit, Hit, Rule, Safety, all_rules
 from cudamend.tree.index import SourceTree
@@ -146,7 +147,7 @@ def _scan(tree: SourceTree, selection: Selection, headers: Headers) -> Iterator[
                 hit = Hit(0, f"not scanned for {rule.code}: the rule failed with {fault!r}")
                 yield Finding(path, 1, 1, _UNSCANNED, hit.message, None, ""), hit
                 continue
-            for hit in hits:
+            for hit in map(without_headers, hits) if hits and is_read_as_text(source) else hits:
                 asks = bool(hit.parts or hit.includes or hit.files)
                 if hit.edits or not (asks and headers.satisfy(path, hit)):
                     has_fix = hit.edits or hit.rewrite or asks

@@ -14,7 +14,9 @@ def sibling_import(source: Source, code: PythonCode, module: str, names: str = "
     """Lines that work however the file can be run: as a script, as a member of a package, or as either."""
     relative = f"from .{module} import {names}" if names else f"from . import {module}"
     absolute = f"from {module} import {names}" if names else f"import {module}"
-    is_member = source.path.endswith("__init__.py") or any(node.level for node in code.nodes(ast.ImportFrom))
+    # A relative import under `if` or `try` may be there for a file that is run as a script too.
+    certain = (node for node in code.root.body if isinstance(node, ast.ImportFrom))
+    is_member = source.path.endswith("__init__.py") or any(node.level for node in certain)
     if is_member and not any(name.id == "__package__" for name in code.nodes(ast.Name)):
         return [relative]
     if "/" not in source.path and "__init__.py" not in source.tree.kinds:

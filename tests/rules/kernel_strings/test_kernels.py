@@ -83,3 +83,10 @@ def test_a_removed_architecture_in_the_options_gives_way(tmp_path):
 @pytest.mark.parametrize("script", [f"kernel = {KERNEL!r}\n", f"import cupy\ndef f():\n    {KERNEL!r}\n"])
 def test_leaves_text_that_nothing_compiles(tmp_path, script):
     assert port_tree(tmp_path, {"op.py": script.encode()}).untouched
+
+
+def test_a_file_that_python_reads_gets_no_include(tmp_path):
+    script = "import cupy\nmodule = cupy.RawModule(code=open('k.cu').read())\n"
+    ported = port_tree(tmp_path, {"op.py": script, "k.cu": KERNEL.encode()})
+    assert ported.changed == ["k.cu"] and not ported.remaining
+    assert "_sync(" in ported.text("k.cu") and "#include" not in ported.text("k.cu")

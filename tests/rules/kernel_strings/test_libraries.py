@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from support.porting import port_tree
@@ -56,3 +58,9 @@ def test_a_program_of_pynvrtc_compiles_with_the_nvrtc_beside_pytorch(tmp_path, h
     assert ported.changed == ["ops/cudamend_nvrtc.py", "ops/spread.py"]
     ran = run(torch_python(), *how, cwd=tmp_path)
     assert ran.returncode == 0 and "bad.cu(1): error" in ran.stdout, ran.stdout
+
+
+def test_a_file_that_is_both_script_and_module_stays_so(tmp_path):
+    head = "if __name__ != '__main__':\n    from . import other\n"
+    port_tree(tmp_path, {"ops/a.py": head + "from pynvrtc.compiler import Program\n"})
+    assert run(sys.executable, "ops/a.py", cwd=tmp_path).stdout == ""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cudamend.rules.archs import archs_in, complaint, refused
+from cudamend.rules.headerless import without_headers
 from cudamend.rules.python_edits import python_rule
 from cudamend.rules.rule import Edit, Hit, Rule, all_rules
 from cudamend.target import Target
@@ -20,8 +21,6 @@ _CODE = "cuda-kernel-string"
 _NAME = "kernel.cu"
 # `load_inline` puts this first.
 _ATEN = "#include <torch/extension.h>\n"
-# Unless an edit names one of its macros, this part only serves toolkits before CUDA 9.
-_DISPENSABLE_PARTS = {"cuda/warp"}
 _ARCH_OPTION = re.compile(r"(?:(?:-arch|--gpu-architecture)[= ])?(?:sm|compute)_(\d+)")
 
 
@@ -31,7 +30,7 @@ def find_in_kernels(source: Source, code: PythonCode, target: Target) -> Iterato
     for string in kernel_strings(code) if compiles_strings(source.tree) else ():
         for rule, hit in _hits(prelude + string.text, target):
             place = string.places[max(hit.offset - len(prelude), 0)].start
-            edits = _edits(source, string, hit, len(prelude))
+            edits = _edits(source, string, without_headers(hit), len(prelude))
             yield Hit(place, f"{hit.message} ({rule.code})", edits, safety=hit.safety)
 
 
@@ -57,12 +56,8 @@ def _hits(text: str, target: Target) -> list[tuple[Rule, Hit]]:
 
 
 def _edits(source: Source, string: KernelString, hit: Hit, shift: int) -> tuple[Edit, ...]:
-    """None for a fix that needs a header, which a string cannot find."""
-    names_a_part = any("CUDAMEND_" in edit.text for edit in hit.edits)
-    if hit.includes or hit.files or names_a_part or set(hit.parts) - _DISPENSABLE_PARTS:
-        return ()
     edits = []
-    for start, end, text in hit.edits:
+    for start, end, text in hit.rewrite() if hit.rewrite else hit.edits:
         change = string.in_file(start - shift, end - shift, text) if start >= shift else None
         if change is None:
             return ()
