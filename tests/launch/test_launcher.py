@@ -1,8 +1,13 @@
+import json
 import shlex
+import shutil
 
 import pytest
 
+from cudamend.launch import launcher
 from cudamend.launch.launcher import mend
+from support.porting import write_tree
+from support.toolkits import conda_prefix, run
 
 CONFIG = {
     "view": "/view",
@@ -76,3 +81,40 @@ def test_stubs_stay_off_the_run_path():
 )
 def test_raises_the_standard_and_never_lowers_it(command, expected):
     assert mended(command, 17) == expected
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--include-path=/usr/local/cuda/include", "--include-path=/view/include"),
+        ("-I=/usr/local/cuda/include", "-I=/view/include"),
+        ("-I a,/usr/local/cuda/include", "-I a -I /view/include"),
+        ("-I/opt/cudatools/include -o /opt/cuda/lib/a.o", "-I/opt/cudatools/include -o /opt/cuda/lib/a.o"),
+        ("-Xcompiler -Wall -Xcompiler -Wfatal-errors -lineinfo", "-Xcompiler -Wall -lineinfo"),
+        ("-Xcompiler=-Wfatal-errors,-fPIC", "-Xcompiler=-fPIC"),
+        ("-Xptxas -arch -D -code", "-Xptxas -arch -D -code"),
+    ],
+)
+def test_reads_nvccs_options_as_nvcc_does(flags, expected):
+    assert mended(f"nvcc {flags} -c a.cu") == f"{NVCC} {expected} -c a.cu"
+
+
+@pytest.mark.parametrize(
+    "command", ["nvcc --options-file {} -c a.cu", "nvcc -optf={} -c a.cu", "g++ @{} -c a.cu"]
+)
+def test_opens_response_files(tmp_path, command):
+    (tmp_path / "flags").write_bytes(b'\xef\xbb\xbf-I"/usr/local/cuda/include"\r\n-DNAME="a b"\r\n')
+    assert mended(command.format(tmp_path / "flags")).endswith("-I/view/include -DNAME=a b -c a.cu")
+
+
+@pytest.mark.toolchain
+def test_runs_on_python_3_6(tmp_path):
+    config = CONFIG | {"tools": {"gcc": shutil.which("gcc")}, "environment": {}, "link_flags": []}
+    shutil.copy(launcher.__file__, tmp_path)
+    write_tree(
+        tmp_path,
+        {"launcher.json": json.dumps(config | {"policy": {"tree": "{view}"}}), "a.c": "int main() {}"},
+    )
+    python = conda_prefix("python 3.6.*") / "bin/python"
+    done = run(python, "-I", "-S", "launcher.py", "gcc", "a.c", "-o", "bin/a", cwd=tmp_path)
+    assert done.returncode == 0 and (tmp_path / "bin/a").exists(), done.stdout

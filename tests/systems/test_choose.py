@@ -55,3 +55,53 @@ def test_takes_the_setup_script_for_linux(tmp_path):
     script = "setup(ext_modules=with_('nvcc'))\n"
     [builder] = builders_of(tmp_path, {"nms/setup_linux.py": script, "nms/setup_windows.py": script})
     assert builder.scripts == ["nms/setup_linux.py"]
+
+
+TORCH = "from torch.utils.cpp_extension import CUDAExtension\nsetup(name='a', ext_modules=[CUDAExtension('ops', SOURCES)])\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"src/Makefile": MAKE, "examples/a/Makefile": MAKE, "tests/setup.py": TORCH}, ["src/Makefile"]),
+        ({"examples/a/Makefile": MAKE}, ["examples/a/Makefile"]),
+        ({"src/Makefile": MAKE, "pkg/build.sh": "make nvcc", "pkg/meta.yaml": ""}, ["src/Makefile"]),
+        ({"src/Makefile": MAKE, "build.sh": "docker run cuda make\n"}, ["src/Makefile"]),
+        ({"src/Makefile": MAKE, "make_release.sh": "nvcc a.cu\n"}, ["src/Makefile"]),
+        ({"setup.py": TORCH, "spare/CMakeLists.txt": CMAKE}, ["setup.py"]),
+        (
+            {"setup.py": TORCH, "core/Makefile": MAKE, "README": "cd core; make"},
+            ["core/Makefile", "setup.py"],
+        ),
+        ({"setup.py": TORCH.replace("SOURCES", "['k/a.cu']"), "k/setup.py": TORCH}, ["setup.py"]),
+        ({"CMakeLists.txt": CMAKE, "binding/setup.py": TORCH}, ["CMakeLists.txt", "binding/setup.py"]),
+        ({"Makefile": MAKE + "\tpython binding/setup.py\n", "binding/setup.py": TORCH}, ["Makefile"]),
+        ({"configure.ac": "AC_PATH_PROG(NVCC, nvcc)", "Makefile": MAKE}, ["configure.ac"]),
+        (
+            {"app/Makefile": MAKE, "m/CMakeLists.txt": CMAKE, ".gitmodules": '[submodule "m"]\npath = m\n'},
+            ["app/Makefile"],
+        ),
+        (
+            {"a/setup.py": TORCH, "submodules/b/setup.py": TORCH, "train.py": "import ops\n"},
+            ["a/setup.py", "submodules/b/setup.py"],
+        ),
+    ],
+)
+def test_takes_what_the_author_meant(tmp_path, files, expected):
+    assert [builder.path for builder in builders_of(tmp_path, files)] == expected
+
+
+def test_an_unknown_system_is_refused(tmp_path):
+    with pytest.raises(CudamendError, match="not one of autotools, cmake"):
+        builders_of(tmp_path, {"Makefile": MAKE}, system="bazel")
+
+
+def test_a_makefile_in_utf_16_is_named(tmp_path):
+    with pytest.raises(CudamendError, match="Makefile cannot be used: it is saved as UTF-16"):
+        builders_of(tmp_path, {"Makefile": MAKE.encode("utf-16")})
+
+
+def test_a_large_file_beside_the_instructions_is_not_read(tmp_path):
+    with (tmp_path / "install_data").open("wb") as data:
+        data.truncate(2**33)
+    assert builders_of(tmp_path, {"setup.py": TORCH})[0].path == "setup.py"

@@ -147,3 +147,24 @@ def test_a_python_binding_is_an_optional_goal_on_python_3(tmp_path):
     step = plan_of(builder, python=python).steps[-1]
     assert step.optional and step.arguments[2:] == ["PYLIBS=boost_python python3.11", "py"]
     assert "boost-python" not in builders_of(tmp_path, {}, target=("all",))[0].guess().libraries
+
+
+def test_a_location_that_would_switch_a_feature_on_is_not_set(tmp_path):
+    makefile = "ifdef MAGMA_DIR\nLIBS = -lmagma\nendif\nall:\n\tnvcc a.cu $(LIBS) -L$(BLAS_DIR) -lblas\n"
+    [builder] = builders_of(tmp_path, {"Makefile": makefile})
+    roots = {"magma": Path("/prefix"), "openblas": Path("/prefix")}
+    assert plan_of(builder, library_roots=roots).steps[0].arguments[2:] == ["BLAS_DIR=/prefix"]
+
+
+@pytest.mark.parametrize(("example", "value"), [("117", "130"), ("11.7", "13.0")])
+def test_a_release_that_the_user_is_to_name_is_written_as_the_readme_does(tmp_path, example, value):
+    files = {
+        "Makefile": "all:\n\tnvcc a.cu -o lib$(CUDA_VERSION).so\n",
+        "README": f"CUDA_VERSION={example} make",
+    }
+    assert plan_of(builders_of(tmp_path, files)[0]).steps[0].arguments[2:] == [f"CUDA_VERSION={value}"]
+
+
+def test_a_file_that_make_writes_by_itself_gets_no_template(tmp_path):
+    files = {"Makefile": "-include site.config\nall:\n\tnvcc a.cu\nsite.config:\n\ttouch $@\n"}
+    assert not plan_of(builders_of(tmp_path, TREE | files)[0]).files

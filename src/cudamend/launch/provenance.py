@@ -19,8 +19,10 @@ class Provenance:
     def __init__(self, root: Path, generation: str | None) -> None:
         self.root, self.record = root, Record(root)
         self.digest = cache(lambda path: digest_of(str(path)))
-        recorded = (command for command in self.record.new_commands() if command.generation == generation)
-        self.commands = [command for command in recorded if not command.failed]
+        recorded = self.record.new_commands() if generation else ()
+        self.commands = [
+            command for command in recorded if command.generation == generation and not command.failed
+        ]
         self.latest = {path: command for command in self.commands for path in command.made}
         self._makers: dict[str | None, list[Command]] = defaultdict(list)
         for command in self.commands:
