@@ -92,8 +92,12 @@ def test_a_rule_without_prerequisites_is_run_again(tmp_path):
     assert output_after(tmp_path, {"value.h": "#define VALUE 2\n"}) == "gpu 2"
 
 
-def test_a_program_from_before_cudamend_is_made_again(tmp_path):
-    write_tree(tmp_path, FORGETFUL | {"Makefile": "app: main.cpp\n\tnvcc -DGPU main.cpp k.cu -o app\n"})
+@pytest.mark.parametrize("prerequisites", ["main.cpp", ""])
+def test_a_program_from_before_cudamend_is_made_again(tmp_path, prerequisites):
+    makefile = (
+        f"all: app k.o\napp: {prerequisites}\n\tnvcc -DGPU main.cpp k.cu -o app\nk.o:\n\tnvcc -c k.cu\n"
+    )
+    write_tree(tmp_path, FORGETFUL | {"Makefile": makefile})
     run("g++", "main.cpp", "-o", "app", cwd=tmp_path)
     assert output_after(tmp_path) == "gpu 1"
 
@@ -147,6 +151,7 @@ def test_a_loop_in_a_makefile_hides_no_failed_compile(tmp_path):
 
 def test_a_trial_compile_that_fails_is_no_fault(tmp_path):
     trials = "A := $(shell g++ -c trial.cpp 2>/dev/null)\nB := $(shell echo x >t.c; gcc -c t.c; rm t.c)\n"
+    trials += "C := $(shell g++ -M -include absent.h main.cpp)\n"
     files = {"Makefile": trials + "app: k.cu\n\tnvcc -DGPU main.cpp k.cu -o app\n", "trial.cpp": "no\n"}
     assert output_after(tmp_path, FORGETFUL | files) == "gpu 1"
 
@@ -210,7 +215,8 @@ SETUP = """
     import subprocess
     from setuptools import Extension, setup
     subprocess.check_call(["nvcc", "-Xcompiler", "-fPIC", "-c", "k.cu"])
-    setup(name="ops", ext_modules=[Extension("ops", ["ops.cpp"], extra_objects=["k.o"], libraries=["cudart"])])
+    module = Extension("ops", ["ops.cpp"], extra_objects=["k.o"], libraries=["cudart"])
+    setup(name="ops", ext_modules=[module])
     """
 
 

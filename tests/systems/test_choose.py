@@ -57,7 +57,9 @@ def test_takes_the_setup_script_for_linux(tmp_path):
     assert builder.scripts == ["nms/setup_linux.py"]
 
 
-TORCH = "from torch.utils.cpp_extension import CUDAExtension\nsetup(name='a', ext_modules=[CUDAExtension('ops', SOURCES)])\n"
+TORCH = """from torch.utils.cpp_extension import CUDAExtension
+setup(name='a', ext_modules=[CUDAExtension('ops', SOURCES)])
+"""
 
 
 @pytest.mark.parametrize(

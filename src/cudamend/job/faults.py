@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -38,32 +37,18 @@ def of_warnings(root: Path, commands: Iterable[Command]) -> Iterator[Fault]:
             yield Fault("host-missing-return", places=places)
 
 
-def of_unported(
-    tree: SourceTree,
-    selection: engine.Selection,
-    commands: Iterable[Command],
-    is_ported: Callable[[str], bool],
-) -> Iterator[Fault]:
-    """Vendored code that compiles as it is, and would compute something else."""
-    read = {in_tree(tree.root, path) for path in {path for command in commands for path in command.inputs}}
-    unported = {path for path in read if path and tree.kinds.get(path) is Kind.C and not is_ported(path)}
-    silent = (
-        [code for code in catalogue.codes() if selection.takes(code) and catalogue.problem(code).silent]
-        if unported
-        else []
-    )
-    findings = engine.check(tree, engine.Selection(silent, within=unported.__contains__)) if silent else []
-    for path in {finding.path for finding in findings if finding.fix}:
-        yield Fault("build-unported-source", places={path: {}})
-
-
-def lost_ports(tree: SourceTree, selection: engine.Selection, overwritten: Collection[str]) -> list[str]:
-    """Those of the `overwritten` sources that need their port again."""
-    sources = {
-        path for path in overwritten if tree.kinds.get(path) is Kind.C and (tree.root / path).is_file()
-    }
-    findings = engine.check(tree, replace(selection, within=sources.__contains__)) if sources else []
+def quietly_wrong(tree: SourceTree, selection: engine.Selection, paths: Collection[str]) -> list[str]:
+    """Those of `paths` that compile as they are, and compute something else until they are ported."""
+    sources = {path for path in paths if tree.kinds.get(path) is Kind.C and (tree.root / path).is_file()}
+    codes = filter(selection.takes, catalogue.codes() if sources else ())
+    silent = [code for code in codes if catalogue.problem(code).silent]
+    findings = engine.check(tree, engine.Selection(silent, within=sources.__contains__)) if silent else []
     return sorted({finding.path for finding in findings if finding.fix})
+
+
+def read_by(root: Path, commands: Iterable[Command]) -> set[str]:
+    paths = {path for command in commands for path in command.inputs}
+    return {name for path in paths if (name := in_tree(root, path))}
 
 
 def in_tree(root: Path, path: Path) -> str | None:

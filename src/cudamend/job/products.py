@@ -34,6 +34,8 @@ def collect(
 ) -> Products:
     """`earlier` are the products of the last build, and `started` is when this one began."""
     linked = known.products()
+    goals = (tree.root / path for procedure in plan.procedures for path in procedure.goals)
+    earlier = [*earlier, *(path.resolve() for path in goals if staleness.was_passed_over(path))]
     # A build may move what it linked, and setuptools copies a module to its package.
     wanted = {path.name for path in linked if path.suffix == ".so" or not path.exists()} - {"a.out"}
     namesakes = [path for path in staleness.files_under(tree.root) if path.name in wanted] if wanted else []

@@ -49,7 +49,7 @@ class Rounds:
         returned = self.set_aside.give_back()
         if returned and self._generation:
             provenance.seal(self.root, self._generation, [], forgotten=returned)
-        for path in set(returned) & set(self._earlier):
+        for path in (path for path in returned if path in self._earlier or path.suffix != ".o"):
             self.observer.note(
                 f"{os.path.relpath(path, self.root)} is outdated, and this build does not make it"
             )
@@ -76,18 +76,16 @@ class Rounds:
 
     def faults(self, plan: Plan) -> list[list[Fault]]:
         """For each failure, and for each piece of code that builds and is wrong."""
-        selection, commands = self.planner.selection, self.runner.commands
-        is_ported = scope_of(self.tree, plan.project.builders, plan.lessons)
-        lost = faults.lost_ports(self.tree, selection, self.overwritten)
+        commands, is_ported = self.runner.commands, scope_of(self.tree, plan.project.builders, plan.lessons)
+        read = faults.read_by(self.root, commands)
+        unported = [path for path in read if path in self.overwritten or not is_ported(path)]
+        wrong = faults.quietly_wrong(self.tree, self.planner.selection, unported)
         quiet = [
             *faults.of_warnings(self.root, commands),
-            *faults.of_unported(self.tree, selection, commands, is_ported),
-            *(Fault("build-edit-overwritten", places={path: {}}) for path in lost),
+            *(Fault("build-unported-source", places={path: {}}) for path in wrong),
         ]
-        return [
-            *(faults.of_failure(self.root, found) for found in self.outcome.failures),
-            *([fault] for fault in quiet),
-        ]
+        failed = (faults.of_failure(self.root, failure) for failure in self.outcome.failures)
+        return [*failed, *([fault] for fault in quiet)]
 
     def prove(self, plan: Plan) -> list[list[Fault]]:
         """Fills in the products and their checks, and returns the faults of those that fail."""
@@ -100,8 +98,10 @@ class Rounds:
             outcome.checks = products.inspect(self.root, found, expected)
         if outcome.ok:
             self._import(plan, found.current)
-        self._name_lost_ports(known)
-        self._save(artifacts=outcome.artifacts, cudnn=expected.cudnn)
+        self._name_lost_ports()
+        # After a failure the outdated ones stay on record, so that the next build looks after them.
+        outdated = [os.path.relpath(path, self.root) for path in found.outdated]
+        self._save(artifacts=sorted([*outcome.artifacts, *outdated]), cudnn=expected.cudnn)
         return [
             [Fault(check.code, names=check.names)] for check in outcome.checks if check.status == "failed"
         ]
@@ -198,12 +198,11 @@ class Rounds:
         is_packed = any(path.suffix == ".whl" for path in current)
         outcome.python = imports.python_of(plan) if outcome.ok and outcome.imports and not is_packed else None
 
-    def _name_lost_ports(self, known: Provenance) -> None:
-        read = {path for command in (*known.commands, *self.runner.commands) for path in command.inputs}
-        lost = faults.lost_ports(self.tree, self.planner.selection, self.overwritten)
-        failing = (faults.of_failure(self.root, failure)[-1].places for failure in self.outcome.failures)
-        lost += sorted(self.overwritten & {path for places in failing for path in places} - set(lost))
-        for path in (path for path in lost if self.root / path in read or self.outcome.failures):
+    def _name_lost_ports(self) -> None:
+        compiled = self.overwritten & faults.read_by(self.root, self.runner.commands)
+        failed = (faults.of_failure(self.root, failure)[-1] for failure in self.outcome.failures)
+        lost = self.overwritten & {path for fault in failed for path in fault.places}
+        for path in sorted(lost.union(faults.quietly_wrong(self.tree, self.planner.selection, compiled))):
             detail = f"the build writes {path} anew, which takes its port back"
             self.outcome.checks.append(Check("port", "failed", detail, "build-edit-overwritten"))
 

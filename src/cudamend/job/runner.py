@@ -111,12 +111,13 @@ class Runner:
         has_failed = False
         for command in record.new_commands() if progress.step.phase == "compile" else ():
             self.commands.append(command)
-            progress.failures.pop(command.output, None)
+            subject = command.sources[0] if command.is_query and command.sources else command.output
+            progress.failures.pop(subject, None)
             if not command.failed:
                 progress.compiled += command.sources
             elif not command.silenced:
                 has_failed, explanation = True, _explained(command.stderr.encode())
-                progress.failures[command.output] = Failure(progress.step, explanation, command)
+                progress.failures[subject] = Failure(progress.step, explanation, command)
                 if len(progress.failures) <= _MOST_SHOWN and explanation.first_error:
                     self.observer.failed(explanation.first_error.text)
         return has_failed
@@ -140,9 +141,12 @@ class Runner:
 
 
 def _matters(failure: Failure) -> bool:
-    """A build that writes a source, tries it and deletes it again has only asked a question."""
+    """A build that lists headers, or writes a source, tries it and deletes it, has asked a question."""
     command = failure.command
-    return not command or all(path.exists() or not command.inputs.get(path) for path in command.sources)
+    assert command
+    return not command.is_query and all(
+        path.exists() or not command.inputs.get(path) for path in command.sources
+    )
 
 
 def _is_pointless(failures: Collection[Failure], provided: Collection[str]) -> bool:

@@ -31,6 +31,8 @@ class Command:
     stderr: str
     silenced: bool
     """Its errors went to /dev/null, so the build expected that it might fail."""
+    is_query: bool
+    """It only preprocesses or lists headers. Such a command is recorded only if it fails."""
     generation: str
     inputs: Mapping[Path, str | None]
     """Each source, header, object and library that it read, with a digest; None for one that was missing."""
@@ -102,6 +104,7 @@ def _parse(line: bytes) -> Command | None:
             failed=entry["status"] != 0,
             stderr=entry.get("stderr", ""),
             silenced=entry.get("silenced", False),
+            is_query=entry.get("query", False),
             generation=entry.get("generation", ""),
             inputs={Path(name): digest for name, digest in entry.get("inputs", {}).items()},
             made={Path(name): digest for name, digest in entry.get("made", {}).items()},

@@ -14,6 +14,7 @@ import shlex
 import signal
 import sys
 import time
+from contextlib import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -382,8 +383,9 @@ def _launch(tool: str, arguments: "list[str]", config: "Config", policy: "Config
         with open(scratch + ".rsp", "wb") as file:
             file.write(os.fsencode(" ".join(map(shlex.quote, mended))))
         running = [command[0], "@" + scratch + ".rsp"]
-    if is_recorded:
-        _take_a_turn(policy)
+    with suppress(OSError):  # Some network file systems have no locks.
+        if is_recorded:
+            _take_a_turn(policy)
     started, asked = time.time(), list(parse(tool, arguments))
     status, errors = _run(running, environment, is_recorded)
     if is_recorded and (status or not names & _QUERIES):
@@ -401,6 +403,7 @@ def _launch(tool: str, arguments: "list[str]", config: "Config", policy: "Config
             "added": [word for word in mended if word not in arguments],
             "status": status,
             "stderr": errors[:_LONGEST_STDERR].decode(errors="replace"),
+            "query": bool(names & _QUERIES),
             "silenced": os.path.samestat(os.fstat(2), os.stat(os.devnull)),
             "seconds": round(time.time() - started, 2),
             "generation": policy["generation"],

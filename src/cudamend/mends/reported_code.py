@@ -10,7 +10,7 @@ from cudamend.tree import roles
 from cudamend.tree.templates import carried_over, template_of
 
 
-@mend("build-unported-source", "host-missing-return", "build-edit-overwritten", order=EDIT)
+@mend("build-unported-source", "host-missing-return", order=EDIT)
 def port_reported_code(fault: Fault, situation: Situation) -> Iterator[Mend]:
     tree, is_return = situation.tree, fault.code == "host-missing-return"
     for path, lines in fault.places.items():

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from cudamend.facts.cuda import DEFAULT_CUDA, complete_cuda, release_of
 from cudamend.facts.gpus import DEFAULT_ARCH, Arch
+from cudamend.facts.libraries import BLAS_LIBRARIES
 from cudamend.machine.survey import Machine
 from cudamend.settings import Settings
 from cudamend.state import Lessons
+from cudamend.systems import conventions
 from cudamend.systems.system import Needs
 from cudamend.target import DEFAULT_TORCH, Target
 from cudamend.toolchain.record import Record
@@ -48,7 +50,10 @@ def _default_arch(machine: Machine, settings: Settings) -> Arch:
 def request_for(
     tree: SourceTree, needs: Needs, settings: Settings, archs: tuple[Arch, ...], lessons: Lessons
 ) -> Request:
-    names = dependencies.with_python(needs.libraries | set(lessons.libraries))
+    # What an earlier build showed yields to the user's choices of today.
+    blas = next((name for name in BLAS_LIBRARIES if name in needs.libraries), settings.blas)
+    learnt = conventions.with_blas(lessons.libraries, blas) if blas else set(lessons.libraries)
+    names = dependencies.with_python(needs.libraries | (learnt - (set() if needs.cudnn else {"cudnn"})))
     cuda, reason = needs.cuda if needs.cuda and not settings.cuda else (settings.cuda, "--cuda")
     span = needs.span or ANY_RELEASE
     if lessons.newest_cuda and not (cuda or settings.cuda_home):

@@ -83,7 +83,7 @@ class CommandBuilder(Builder):
         return needs_of_commands(self, "\n".join([" ".join(self.command), *scripts]))
 
     def steps(self, job: Job) -> Procedure:
-        environment = {"MAKEFLAGS": f"-j{job.jobs}", **self.settings.set}
+        environment = {"MAKEFLAGS": f"-j{job.jobs}{'' if job.exported else ' -k'}", **self.settings.set}
         step = Step(shlex.join(self.command), self.command, self.tree.root, environment)
         return Procedure([step], switches={"command": step.title, **self.settings.set})
 

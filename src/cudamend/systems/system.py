@@ -117,6 +117,8 @@ class Procedure:
     cmake_folders: Sequence[Path] = ()
     """Where CMake keeps its cache. An exported script looks there for an old one."""
     policy: Policy = field(default_factory=Policy)
+    goals: Sequence[str] = ()
+    """Files that it has a rule for, as far as reading tells. It may take an old one for current."""
 
 
 @dataclass(frozen=True)

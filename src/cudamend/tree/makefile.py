@@ -49,14 +49,14 @@ class Makefile:
     def default_goal(self) -> str | None:
         return next((goal for goal in self.prerequisites if goal[0] != "." and "%" not in goal), None)
 
-    def recipes_for(self, goals: Iterable[str]) -> list[str]:
-        """Those of the rules that `goals` lead to by name."""
+    def rules_for(self, goals: Iterable[str]) -> dict[str, list[str]]:
+        """The lines of each rule that `goals` lead to by name."""
         reached, pending = set[str](), [goal or self.default_goal or "" for goal in goals]
         while pending:
             if (goal := pending.pop()) not in reached and UNKNOWN not in goal:
                 reached.add(goal)
                 pending += self.prerequisites.get(goal, ())
-        return [line for goal in reached for line in self.recipes_of.get(goal, ())]
+        return {goal: self.recipes_of[goal] for goal in sorted(reached) if goal in self.recipes_of}
 
 
 def read_makefile(

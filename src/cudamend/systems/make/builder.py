@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from cudamend.facts.libraries import libraries
 from cudamend.patch import journal
@@ -79,7 +80,7 @@ class MakeBuilder(Builder):
         read = conventions.reader(self.tree, files)
         sure = read_makefile(self.path, read, self._switches, certain=True)
         goals = [goal for goal, _ in self._goals()]
-        certain = dependencies.named_in_commands("\n".join(sure.recipes_for(goals)))
+        certain = dependencies.named_in_commands("\n".join(chain(*sure.rules_for(goals).values())))
         possible = dependencies.named_in_commands(text)
         # Rules that call mpicxx stand outside the switch that makes them goals.
         if any("MPI" in name.split("_") and not is_on(sure.values.get(name, "")) for name in sure.tested):
@@ -108,7 +109,14 @@ class MakeBuilder(Builder):
         notes = [f"{path} is written from {template}" for path, template in self._templates.items()]
         chosen = {**self._users_values, **self.settings.set}
         notes += [f"{name} stays {chosen[name]}, as you set it" for name in self._switched_off.values()]
-        return Procedure(steps, files, self._switches, notes=notes)
+        rules = self._read(self._switches, files).rules_for(goal for goal, _ in self._goals())
+        # The first line of a rule is that of its prerequisites.
+        goals = [
+            posixpath.join(self.folder, name)
+            for name, lines in rules.items()
+            if any(map(str.strip, lines[1:]))
+        ]
+        return Procedure(steps, files, self._switches, notes=notes, goals=goals)
 
     def observe(self, job: Job, probe: Probe) -> Observation:
         text, (first, *others) = self.text, self.steps(job).steps
