@@ -256,3 +256,24 @@ def test_a_later_build_leaves_generated_source_alone(tmp_path):
     makefile = "all: made.cpp\n\tnvcc -c k.cu\nmade.cpp:\n\techo 'void f() throw(int);' >$@\n"
     assert build(tmp_path, {"Makefile": makefile, "k.cu": LAUNCH})["ok"]
     assert build(tmp_path)["changed"] == [] and (tmp_path / "made.cpp").exists()
+
+
+def test_libtools_stand_ins_do_not_hide_an_outdated_object(tmp_path):
+    files = {
+        "configure.ac": """
+            AC_INIT([t], [1])
+            AM_INIT_AUTOMAKE([foreign no-dependencies])
+            LT_INIT([disable-static])
+            AC_PROG_CXX
+            AC_ARG_WITH([cuda], [--with-cuda=DIR], [LIBS="-L$withval/lib64 -lcudart"], [exit 1])
+            AC_CONFIG_FILES([Makefile])
+            AC_OUTPUT
+            """,
+        "Makefile.am": "lib_LTLIBRARIES = libvalue.la\nlibvalue_la_SOURCES = value.cpp\n"
+        "bin_PROGRAMS = app\napp_SOURCES = main.cpp\napp_LDADD = libvalue.la\n",
+        "main.cpp": '#include <cstdio>\nint value();\nint main() { std::printf("%d", value()); }\n',
+        "value.cpp": '#include "value.h"\nint value() { return VALUE; }\n',
+        "value.h": "#define VALUE 1\n",
+    }
+    assert output_after(tmp_path, files) == "1"
+    assert output_after(tmp_path, {"value.h": "#define VALUE 2\n"}) == "2"

@@ -42,7 +42,12 @@ class AutotoolsBuilder(Builder):
         named = dependencies.named_in_commands(text) | dependencies.named("library", _CHECKED.findall(text))
         tools = ["make"]
         if not self._is_generated:
-            tools += ["autoconf", "automake", *(["libtoolize"] if re.search("LT_INIT|LIBTOOL", text) else [])]
+            tools += [
+                "autoconf",
+                "automake",
+                "m4",
+                *(["libtoolize"] if re.search("LT_INIT|LIBTOOL", text) else []),
+            ]
         certain = {"python"} if self._binds_python else set()
         return Needs(tools=dict.fromkeys(tools, ())) | conventions.library_needs(self, certain, named)
 
@@ -53,9 +58,11 @@ class AutotoolsBuilder(Builder):
         prefix = f"--prefix={self.tree.root / conventions.INSTALL_FOLDER}"
         status = folder / "config.status"
         is_configured = status.is_file() and str(job.toolchain.tool("g++")) in status.read_text("latin-1")
-        steps = []
+        # An aclocal of the system must find the macros of a libtool that was installed.
+        macros = {"ACLOCAL_PATH": f"{job.toolchain.prefix}/share/aclocal"} if job.toolchain.prefix else {}
+        environment, steps = {"NOCONFIGURE": "1", **macros}, []
         if job.exported or not self._is_generated:
-            steps.append(Step(generating[-1], generating, folder, {"NOCONFIGURE": "1"}, phase="configure"))
+            steps.append(Step(generating[-1], generating, folder, environment, phase="configure"))
         if job.rebuild or not is_configured:
             steps.append(Step("configure", ["sh", "./configure", prefix, *flags], folder, phase="configure"))
         goals = [[goal] for goal in self.settings.target] or [[]]
