@@ -1,10 +1,12 @@
 """One round of a build after another: write the plan's files, run its steps, and judge what came of them."""
 
+import operator
 import os
 import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Self
 
@@ -60,19 +62,11 @@ class Rounds:
         environment = build_environment(self.root, plan.job.toolchain)
         try:
             with policy.in_force(self.root, plan.policy, self._generation, plan.job.jobs):
-                for builder, procedure in zip(plan.project.builders, plan.procedures, strict=True):
-                    configuring = [step for step in procedure.steps if step.phase == "configure"]
-                    is_configured = self._run_steps(configuring, plan, environment, 0)
-                    if learnt := self._observe(builder, plan, environment, always=bool(configuring)):
-                        return learnt
-                    compiling = [
-                        step for step in procedure.steps if step.phase != "configure" and is_configured
-                    ]
-                    self._run_steps(compiling, plan, environment, (self._totals or {}).get(builder.path, 0))
+                learnt = self._run_builders(plan, environment)
         finally:
             provenance.seal(self.root, self._generation, self.runner.commands)
         self._note_generated()
-        return None
+        return learnt
 
     def faults(self, plan: Plan) -> list[list[Fault]]:
         """For each failure, and for each piece of code that builds and is wrong."""
@@ -137,6 +131,23 @@ class Rounds:
         record.save(self.root, toolchain, prefix.pins if prefix else [])
         generated = Lessons(generated=self._state.lessons.generated)
         self._save(fingerprint=plan.fingerprint, lessons=plan.lessons | generated)
+
+    def _run_builders(self, plan: Plan, environment: Mapping[str, str]) -> Lessons | None:
+        pairs = list(zip(plan.project.builders, plan.procedures, strict=True))
+        # Those with nothing to configure are asked first, so that the toolchain is whole before any compile.
+        ready = (builder for builder, procedure in pairs if not procedure.steps_of("configure"))
+        lessons = [self._observe(builder, plan, environment, always=False) for builder in ready]
+        if any(lessons):
+            return reduce(operator.or_, filter(None, lessons))
+        for builder, procedure in pairs:
+            configuring = procedure.steps_of("configure")
+            is_configured = self._run_steps(configuring, plan, environment, 0)
+            if configuring and (learnt := self._observe(builder, plan, environment, always=True)):
+                return learnt
+            if is_configured:
+                total = (self._totals or {}).get(builder.path, 0)
+                self._run_steps(procedure.steps_of("compile"), plan, environment, total)
+        return None
 
     def _run_steps(
         self, steps: Sequence[Step], plan: Plan, environment: Mapping[str, str], total: int

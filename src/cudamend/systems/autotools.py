@@ -5,7 +5,19 @@ import re
 from collections.abc import Iterator
 
 from cudamend.systems import conventions
-from cudamend.systems.system import MENTIONS_CUDA, Builder, Job, Needs, Offer, Procedure, Step, system
+from cudamend.systems.make import dry_run
+from cudamend.systems.system import (
+    MENTIONS_CUDA,
+    Builder,
+    Job,
+    Needs,
+    Observation,
+    Offer,
+    Probe,
+    Procedure,
+    Step,
+    system,
+)
 from cudamend.tree import dependencies, roles
 from cudamend.tree.cmakelists import is_true
 from cudamend.tree.index import SourceTree
@@ -41,7 +53,8 @@ class AutotoolsBuilder(Builder):
         text = self.text
         named = dependencies.named_in_commands(text) | dependencies.named("library", _CHECKED.findall(text))
         tools = ["make"]
-        if not self._is_generated:
+        # Makefiles that were generated here call these tools again when their inputs change.
+        if not self._is_generated or (self.tree.root / self.folder / "autom4te.cache").is_dir():
             tools += [
                 "autoconf",
                 "automake",
@@ -69,6 +82,13 @@ class AutotoolsBuilder(Builder):
         steps += [Step(" ".join(["make", *goal]), ["make", f"-j{job.jobs}", *goal], folder) for goal in goals]
         chosen = [flag for flag in flags if str(job.toolchain.root) not in flag]
         return Procedure(steps, switches={"configure": " ".join(chosen)})
+
+    def observe(self, job: Job, probe: Probe) -> Observation:
+        listing = probe(["make", "-n", *self.settings.target], self.tree.root / self.folder).text
+        return Observation(
+            dry_run.libraries_in(listing, conventions.chosen_blas(self.settings)),
+            compiles=dry_run.compiles_in(listing),
+        )
 
     def _flags(self, job: Job) -> list[str]:
         text, toolchain, flags = self.text, job.toolchain, {}

@@ -120,6 +120,9 @@ class Procedure:
     goals: Sequence[str] = ()
     """Files that it has a rule for, as far as reading tells. It may take an old one for current."""
 
+    def steps_of(self, phase: str) -> list[Step]:
+        return [step for step in self.steps if step.phase == phase]
+
 
 @dataclass(frozen=True)
 class Observation:

@@ -134,9 +134,8 @@ class MakeBuilder(Builder):
             )
             if switches:
                 return Observation(switches=switches)
-        commands = dry_run.commands_in("\n".join([default, *(listing({}, step) for step in others)]))
-        names = conventions.with_blas(dependencies.named_in_commands("\n".join(commands)), self._blas)
-        return Observation(names, compiles=dry_run.compiles_in(default))
+        whole = "\n".join([default, *(listing({}, step) for step in others)])
+        return Observation(dry_run.libraries_in(whole, self._blas), compiles=dry_run.compiles_in(default))
 
     def switches(self, *, on: bool) -> dict[str, str]:
         makefile, chosen = self._as_found, {*self._users_values, *self._switches}

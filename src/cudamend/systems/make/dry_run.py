@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from cudamend.systems import conventions
+from cudamend.tree import dependencies
 
 _MOST_TRIALS = 40
 _SOURCE = re.compile(r"[^\s;&|'\"]+\.(?:c|cc|cpp|cxx|cu)(?![\w.])")
@@ -23,7 +24,12 @@ def commands_in(listing: str) -> list[str]:
 
 
 def compiles_in(listing: str) -> int:
-    return sum(len(set(_SOURCE.findall(line))) for line in commands_in(listing) if _COMPILER.search(line))
+    compiling = (line for line in commands_in(listing) if _COMPILER.search(line) and " -M " not in line)
+    return sum(len(set(_SOURCE.findall(line))) for line in compiling)
+
+
+def libraries_in(listing: str, blas: str) -> frozenset[str]:
+    return conventions.with_blas(dependencies.named_in_commands("\n".join(commands_in(listing))), blas)
 
 
 def gpu_work(listing: str) -> set[str]:
