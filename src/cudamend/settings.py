@@ -33,6 +33,8 @@ class Settings:
     machine: Path | None = None
     is_elsewhere: bool = False
     """Follows from the others: the plan is for another machine, so nothing installed here counts."""
+    goals: Mapping[str, str] = field(default_factory=dict)
+    """Likewise no setting: by Makefile, the goal that an earlier build found to make the GPU code."""
     downloads: Path | None = None
     tune: bool = False
     tf32: bool = False

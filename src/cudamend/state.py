@@ -33,6 +33,8 @@ class Lessons:
     newest_cudnn: int | None = None
     switches: Mapping[str, str] = field(default_factory=dict)
     """Variables of the tree's build that trying it showed to be needed."""
+    goals: Mapping[str, str] = field(default_factory=dict)
+    """By Makefile, the goal that makes the GPU code which its default goal leaves out."""
     standards: Mapping[str, int] = field(default_factory=dict)
     """Single sources that need a later standard than the build gives them."""
     vendored: tuple[str, ...] = ()
@@ -91,6 +93,9 @@ def _lessons(learnt: Mapping[str, Any]) -> Lessons:
         newest_cuda=release("newest_cuda"),
         newest_cudnn=release("newest_cudnn"),
         switches={name: value for name, value in switches if re.fullmatch(r"\w+=\w*", f"{name}={value}")},
+        goals={
+            path: goal for path, goal in learnt.get("goals", {}).items() if re.fullmatch(r"\w[\w.-]*", goal)
+        },
         standards={path: int(standard) for path, standard in learnt.get("standards", {}).items()},
         vendored=paths("vendored"),
         generated=paths("generated"),

@@ -48,6 +48,8 @@ class Target:
     platform: str = "linux"
     tf32: bool = False
     tune: bool = False
+    has_launcher: bool = False
+    """The compilers are those of a view, and not where the tree's author had them."""
     written_for: Mapping[str, Version] = field(default_factory=dict)
     """The releases that the user says the tree was written for, by library."""
 

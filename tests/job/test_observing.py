@@ -124,3 +124,34 @@ def test_link_time_optimisation_gets_the_architectures_in_its_own_form(tmp_path)
     makefile += "\tnvcc -dlto -arch=sm_60 k.cu -o whole -lcublas\n"
     report = build(tmp_path, {"Makefile": makefile, "k.cu": KERNEL})
     assert (report["ok"], report["artifacts"]) == (True, ["app", "whole"]), report["said"]
+
+
+@pytest.mark.parametrize("default", ["help:\n\t@echo try make gpu\n", "cpu:\n\tg++ cpu.cpp -o cpu_app\n"])
+def test_a_goal_that_makes_the_gpu_code_replaces_a_default_that_does_not(tmp_path, default):
+    makefile = f"{default}run_gpu: gpu\n\ttouch ran\ngpu: app\n{GPU}"
+    for report in (build(tmp_path, SOURCES | {"Makefile": makefile}), build(tmp_path)):
+        assert (report["ok"], report["artifacts"]) == (True, ["app"]), report["said"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_makefile_that_the_build_wrote_is_not_taken_for_the_build(tmp_path):
+    files = SOURCES | {"build.sh": "cp rules Makefile && make NVCC=nvcc\n", "rules": GPU}
+    first, second = build(tmp_path, files), build(tmp_path)
+    assert second["ok"] and first["commands"] == second["commands"] == [["bash", "build.sh"]]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "app: k.cu\n\t/usr/local/cuda/bin/nvcc -c k.cu\n\t/usr/bin/g++ k.o -o app -lcudart\n"},
+        {"Makefile": "NVCC = nvcc\napp:\n\tsh go.sh\n", "go.sh": "/opt/cuda/bin/nvcc k.cu -o app\n"},
+        {
+            "Makefile": "all:\n\t$(MAKE) -C gpu\n",
+            "gpu/Makefile": "NV = /opt/cuda/bin/nvcc\n../app:\n\t$(NV) ../k.cu -o $@\n",
+        },
+        {"CMakeLists.txt": f'set(CMAKE_CUDA_COMPILER "/opt/cuda/bin/nvcc")\n{PROJECT}if(TRUE)\n{EITHER}'},
+    ],
+)
+def test_a_compiler_that_is_called_by_its_full_path_is_the_toolchains(tmp_path, files):
+    report = build(tmp_path, SOURCES | files)
+    assert report["ok"] and [Path(path).name for path in report["artifacts"]] == ["app"], report["said"]

@@ -277,3 +277,9 @@ def test_libtools_stand_ins_do_not_hide_an_outdated_object(tmp_path):
     }
     assert output_after(tmp_path, files) == "1"
     assert output_after(tmp_path, {"value.h": "#define VALUE 2\n"}) == "2"
+
+
+def test_gpu_code_from_another_nvcc_is_no_success(tmp_path, cuda13):
+    other = f"{cuda13.nvcc_path} -ccbin {cuda13.host_prefix}g++ -arch=sm_90"
+    report = build(tmp_path, FORGETFUL | {"Makefile": FORGETFUL["Makefile"].replace("nvcc", other)})
+    assert codes(report) == ["build-stale-product"] and "k.o was not made by" in report["diagnoses"][0]["why"]

@@ -3,6 +3,7 @@
 Names are in argparse's `dest` form. Source of the dropped ones: the parsers of onnxruntime 0.3 to 1.21.
 """
 
+import re
 from enum import Enum
 
 
@@ -31,6 +32,19 @@ class Role(Enum):
     BUILD_PHASE = ("build",)
     TEST_PHASE = ("test",)
 
+
+BUILD_FOLDERS = {"linux": "build/Linux", "windows": "build/Windows"}
+"""Where such a script builds unless it is told otherwise."""
+MIRROR_FOLDER = "mirror"
+"""Holds copies of downloads, each under its URL."""
+
+# CMake options that the script has no flag for.
+TESTS_OPTION = re.compile(r"(\w+_)?BUILD_(UNIT_)?TESTS", re.I)
+WERROR_OPTION = re.compile(r"(\w+_)?(DEV_MODE|WERROR|WARNINGS?_AS_ERRORS?)", re.I)
+PYTHON_OPTION = re.compile(r"(\w+_)?(ENABLE|BUILD)_PYTHON", re.I)
+
+LOCATION_FLAG = re.compile(r"\w+_(home|root)")
+FEATURE_FLAG = re.compile(r"(?:use|enable|with)_(nccl|mpi|openblas|opencv|magma)")
 
 # Each pair is one feature under its old and its new name.
 RENAMED = (("use_mkldnn", "use_dnnl"), ("use_dnnlibrary", "use_nnapi"))

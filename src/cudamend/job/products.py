@@ -45,7 +45,9 @@ def collect(
         {path for path in (*linked, *copies, *earlier) if path.suffix != ".whl" and path.is_file()}
     ):
         foreign = [part for part in known.ingredients(path) if _is_foreign_object(tree, known, part)]
-        reason = known.fault_of(path) or next((f"{part.name} was not made again" for part in foreign), None)
+        reason = known.fault_of(path) or next(
+            (f"{part.name} was not made by the toolchain" for part in foreign), None
+        )
         if reason:
             outdated[path] = reason
             made = (part for part in known.ingredients(path) if part in known.latest and part.is_file())
@@ -61,10 +63,15 @@ def collect(
 
 
 def _is_foreign_object(tree: SourceTree, known: Provenance, path: Path) -> bool:
-    """An object of unknown origin whose source is there. One without a source came ready-made."""
-    if path.suffix != ".o" or known.knows(path) or not staleness.was_passed_over(path):
+    """An object of unknown origin whose source is there. One without a source came ready-made.
+
+    A build may have another compiler for the host, but only the toolchain's nvcc has the right architectures.
+    """
+    if path.suffix != ".o" or known.knows(path) or path in known.latest or not path.is_file():
         return False
-    return bool(roles.files_named(tree, re.escape(path.name.partition(".")[0]) + r"\.(c|cc|cpp|cxx|cu)"))
+    sources = roles.files_named(tree, re.escape(path.name.partition(".")[0]) + r"\.(c|cc|cpp|cxx|cu)")
+    is_for_gpu = all(name.endswith(".cu") for name in sources)
+    return bool(sources) and (is_for_gpu or staleness.was_passed_over(path))
 
 
 def write_database(root: Path, known: Provenance, toolchain: Toolchain) -> None:

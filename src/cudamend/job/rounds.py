@@ -26,7 +26,7 @@ from cudamend.planning.scope import scope_of
 from cudamend.state import Lessons
 from cudamend.systems.system import Builder, Step
 from cudamend.toolchain import record
-from cudamend.tree.files import walk
+from cudamend.tree.files import Kind, walk
 from cudamend.verify.model import Check
 
 
@@ -177,6 +177,9 @@ class Rounds:
             seen.libraries - set(plan.request.libraries) - (set() if plan.project.needs.cudnn else {"cudnn"})
         )
         switches = {name: value for name, value in seen.switches.items() if name not in plan.lessons.switches}
+        if seen.goal:
+            self.observer.note(f"the goal {seen.goal} makes the GPU code")
+            return Lessons(goals={builder.path: seen.goal})
         if not (wanted or switches):
             self._totals = {**(self._totals or {}), builder.path: seen.compiles}
             return None
@@ -198,7 +201,8 @@ class Rounds:
             - {*self.tree.skipped, *self.outcome.changed}
         )
         new -= set(self.tree.generated.values())
-        self._save(lessons=self._state.lessons | Lessons(generated=tuple(sorted(new | self.overwritten))))
+        new |= {path for path in self.overwritten if self.tree.kinds.get(path) is Kind.C}
+        self._save(lessons=self._state.lessons | Lessons(generated=tuple(sorted(new))))
 
     def _import(self, plan: Plan, current: Sequence[Path]) -> None:
         outcome = self.outcome

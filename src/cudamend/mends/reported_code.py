@@ -14,7 +14,7 @@ from cudamend.tree.templates import carried_over, template_of
 def port_reported_code(fault: Fault, situation: Situation) -> Iterator[Mend]:
     tree, is_return = situation.tree, fault.code == "host-missing-return"
     for path, lines in fault.places.items():
-        is_generated = path in situation.overwritten or path in situation.plan.lessons.generated
+        is_generated = path in situation.overwritten or path in tree.written_by_build
         if template := template_of(tree, path, is_generated=is_generated):
             path, lines = template, carried_over(tree, path, template, lines)
         elif path in situation.overwritten:

@@ -26,6 +26,7 @@ from cudamend.toolchain import record
 from cudamend.toolchain.provision import Provision
 from cudamend.toolchain.request import Request
 from cudamend.toolchain.toolchain import Toolchain
+from cudamend.tree import roles
 from cudamend.tree.index import SourceTree
 from cudamend.versions import dotted
 
@@ -53,11 +54,12 @@ class Planner:
         # Another machine's toolkit cannot be read, and the target is settled only with the toolchain.
         named = Settings(platform=machine.platform) if exported else settings
         self.tree = SourceTree(root, porting.porting_target(root, named))
+        self.tree.written_by_build = frozenset(state.load(root).lessons.generated)
         self.selection = engine.Selection(settings.select, settings.ignore)
         self.archs, self.why_archs = requirements.choose_archs(self.settings, machine, self.record)
 
     def read(self, lessons: Lessons) -> Project:
-        settings = replace(self.settings, set={**lessons.switches, **self.settings.set})
+        settings = replace(self.settings, set={**lessons.switches, **self.settings.set}, goals=lessons.goals)
         windows = self.machine.platform == "windows"
         return read_project(
             self.tree,
@@ -78,7 +80,9 @@ class Planner:
         request = requirements.request_for(self.tree, needs, self.settings, self.archs, lessons)
         request, provision = self._provide(request, supply)
         target = requirements.target_for(provision.toolchain, needs, self.settings)
-        self.tree.retarget(replace(target, platform=self.machine.platform))
+        self.tree.retarget(
+            replace(target, platform=self.machine.platform, has_launcher=self.machine.platform == "linux")
+        )
         within = None if is_blind else scope_of(self.tree, project.builders, lessons)
         port = engine.port(self.tree, replace(self.selection, within=within))
         # Steps come from the ported build files, as they will on the next run.
@@ -119,7 +123,11 @@ class Planner:
         self, toolchain: Toolchain, project: Project, procedures: Sequence[Procedure]
     ) -> dict[str, str]:
         switches = {f"{name}={value}" for part in procedures for name, value in part.switches.items()}
-        instructions = "".join(builder.text for builder in project.builders if not builder.follows_its_files)
+        untracked = [builder for builder in project.builders if not builder.follows_its_files]
+        files = {path for builder in untracked for path in builder.files} - set(self.tree.written_by_build)
+        instructions = "".join(
+            roles.text_of(self.tree, path) for path in sorted(files) if (self.root / path).is_file()
+        )
         return {
             "cuda": dotted(toolchain.cuda),
             "cudnn": dotted(toolchain.cudnn or ()),

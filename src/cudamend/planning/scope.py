@@ -15,7 +15,7 @@ def scope_of(tree: SourceTree, builders: Sequence[Builder], lessons: Lessons) ->
         *tree.compiled_lines,
         *(path for builder in builders for path in builder.files),
     }
-    generated = set(lessons.generated) - tree.compiled_lines.keys()
+    generated = set(tree.written_by_build) - tree.compiled_lines.keys()
 
     def is_ported(path: str) -> bool:
         folder = roles.vendored_folder(tree, path)

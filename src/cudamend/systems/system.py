@@ -131,6 +131,8 @@ class Observation:
     libraries: frozenset[str] = frozenset()
     switches: Mapping[str, str] = field(default_factory=dict)
     """Values that turn on GPU code which is still off."""
+    goal: str = ""
+    """The same, where it takes another goal than the default."""
     compiles: int = 0
     """How many files it is going to compile; 0 if that is unknown."""
 

@@ -52,6 +52,8 @@ class SourceTree:
         """Each project of the tree has its own copy of a header, and all are alike."""
         self.other_files: list[str] = []
         """Those that no rule reads."""
+        self.written_by_build: Collection[str] = ()
+        """Files that an earlier build generated."""
         self._index = WordIndex()
         self._preprocessing: set[str] = set()
         self.retarget(target)

@@ -29,9 +29,12 @@ class Role(Enum):
     VENDORED = "vendored"
     SIDE = "a test, an example or documentation"
     PACKAGING = "packaging"
+    GENERATED = "written by the build"
 
 
 def role_of(tree: SourceTree, path: str) -> Role:
+    if path in tree.written_by_build:
+        return Role.GENERATED
     if _PACKAGING.search(path) or "meta.yaml" in names_in(tree, posixpath.dirname(path)):
         return Role.PACKAGING
     if _SIDE.search(path):

@@ -134,6 +134,12 @@ class MakeBuilder(Builder):
             )
             if switches:
                 return Observation(switches=switches)
+            if not (dry_run.gpu_work(default) or self.settings.target or self.path in self.settings.goals):
+                goal = dry_run.gpu_goal(
+                    text, lambda name: listing({}, replace(first, arguments=[*first.arguments, name]))
+                )
+                if goal:
+                    return Observation(goal=goal)
         whole = "\n".join([default, *(listing({}, step) for step in others)])
         return Observation(dry_run.libraries_in(whole, self._blas), compiles=dry_run.compiles_in(default))
 
@@ -166,7 +172,7 @@ class MakeBuilder(Builder):
         library = ["lib"] if rules.get("lib") and "lib" not in (default, *rules.get(default, ())) else []
         binding = [goal for goal in _PYTHON_GOALS if goal in rules][:1]
         return [
-            ("", False),
+            (self.settings.goals.get(self.path, ""), False),
             *((goal, False) for goal in library),
             *((goal, not self.settings.python) for goal in binding),
         ]

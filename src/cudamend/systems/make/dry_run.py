@@ -15,6 +15,9 @@ _COMPARED = re.compile(
     r"""\$[({](\w+)[)}]\)*["']?[ ,]+["']?(\w+)|[( ](\w+)\s*,\s*(?:\$\(\w+ )?\$[({](\w+)[)}]"""
 )
 _CONDITION = re.compile(r"^[ \t]*(?:else\s+)?ifn?eq.*|\$\((?:filter|findstring) .*", re.M)
+_GOAL = re.compile(r"^(\w[\w-]*)[ \t]*:(?!=)", re.M)
+_BUILDS = re.compile(r"all|build|.*(cuda|gpu).*", re.I)
+_RUNS = re.compile(r"clean|run|test|check|bench|install|prof|docker|debug", re.I)
 _TESTED = re.compile(r"(?:\bifn?def\s+|\$\(if\s+\$[({])(\w+)")
 
 
@@ -55,6 +58,17 @@ def gpu_switches(
             if gained > work:
                 found[name], work = value, gained
     return found
+
+
+def gpu_goal(text: str, listing: Callable[[str], str]) -> str:
+    """The goal that runs nvcc on most files, of those whose name says GPU or all."""
+    goals = [
+        goal
+        for goal in dict.fromkeys(_GOAL.findall(text))
+        if _BUILDS.fullmatch(goal) and not _RUNS.search(goal)
+    ]
+    work = {goal: len(gpu_work(listing(goal))) for goal in goals[:_MOST_TRIALS]}
+    return max(filter(work.get, work), key=work.__getitem__, default="")
 
 
 def _candidates(text: str) -> Iterator[tuple[str, str]]:

@@ -39,6 +39,10 @@ def locations(
             values[name] = escaped(str(builder.tree.root / conventions.INSTALL_FOLDER))
         elif name not in makefile.appended and (value := _relocated(name, raw, toolchain)) != raw:
             values.setdefault(name, value)
+    # Below, only a value that is nothing but the place: each Makefile may add flags of its own.
+    for name, raw in (item for file in below for item in file.raw.items() if item[0] not in makefile.raw):
+        if raw.startswith("/") and " " not in raw and (value := _relocated(name, raw, toolchain)) != raw:
+            values.setdefault(name, value)
     return _program_folders(builder, makefile, toolchain) | _release(builder, makefile, toolchain) | values
 
 

@@ -3,14 +3,20 @@
 import glob
 import os
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
 
 from cudamend.errors import CudamendError
-from cudamend.facts.script_flags import Role
+from cudamend.facts.script_flags import (
+    BUILD_FOLDERS,
+    LOCATION_FLAG,
+    MIRROR_FOLDER,
+    TESTS_OPTION,
+    WERROR_OPTION,
+    Role,
+)
 from cudamend.machine import programs
 from cudamend.settings import Settings
 from cudamend.systems import conventions
@@ -33,9 +39,6 @@ from cudamend.versions import Version, dotted
 
 # No cuDNN 8 exists for a later CUDA.
 _LAST_CUDA_OF_CUDNN_8 = 12
-_TESTS_OPTION = re.compile(r"(\w+_)?BUILD_(UNIT_)?TESTS", re.I)
-_WERROR_OPTION = re.compile(r"(\w+_)?(DEV_MODE|WERROR|WARNINGS?_AS_ERRORS?)", re.I)
-_LOCATION_FLAG = re.compile(r"\w+_(home|root)")
 
 
 @system("script")
@@ -94,7 +97,7 @@ class WrapperBuilder(Builder):
 
     def guess(self) -> Needs:
         choices, gpu = self._choices, self._choices.has(Role.CUDA)
-        names = self._project.host_libraries([*filter(_LOCATION_FLAG.fullmatch, choices.values)])
+        names = self._project.host_libraries([*filter(LOCATION_FLAG.fullmatch, choices.values)])
         names |= self._project.cuda_libraries(self.folder) if gpu else set()
         generator = " ".join(choices.values.get("cmake_generator") or ())
         return Needs(
@@ -145,7 +148,7 @@ class WrapperBuilder(Builder):
 
     def _choose_defaults(self, options: Sequence[str]) -> None:
         choices, wrapper = self._choices, self.wrapper
-        choices.offer(Role.BUILD_FOLDER, f"build/{'Windows' if self._windows else 'Linux'}")
+        choices.offer(Role.BUILD_FOLDER, self._usual_folder)
         config = wrapper.flags.get(wrapper.name_for(Role.CONFIG) or "")
         if config and not config.is_switch and "release" in map(str.lower, config.choices or ["release"]):
             choices.offer(Role.CONFIG, "Release")
@@ -159,9 +162,9 @@ class WrapperBuilder(Builder):
         skips = choices.has(Role.SKIP_TESTS) or not wrapper.name_for(Role.SKIP_TESTS)
         wants_tests = choices.has(Role.TEST_PHASE) or not skips
         for option in options:
-            if _TESTS_OPTION.fullmatch(option) and (wants_tests or not choices.has(Role.TARGET)):
+            if TESTS_OPTION.fullmatch(option) and (wants_tests or not choices.has(Role.TARGET)):
                 choices.defines.setdefault(option, "ON" if wants_tests else "OFF")
-            elif _WERROR_OPTION.fullmatch(option):
+            elif WERROR_OPTION.fullmatch(option):
                 choices.defines.setdefault(option, "OFF")
 
     def _add_toolchain(self, choices: Choices, toolchain: Toolchain, *, portable: bool) -> None:
@@ -250,7 +253,7 @@ class WrapperBuilder(Builder):
     @property
     def _cmake_folders(self) -> list[str]:
         """The build folder itself, or in it one for each configuration."""
-        build = self._choices.words(Role.BUILD_FOLDER) or [f"build/{'Windows' if self._windows else 'Linux'}"]
+        build = self._choices.words(Role.BUILD_FOLDER) or [self._usual_folder]
         names = ("", *(self._choices.words(Role.CONFIG) or ()))
         folders = (
             os.path.relpath(self.tree.root / self.folder / build[0] / name, self.tree.root) for name in names
@@ -263,6 +266,10 @@ class WrapperBuilder(Builder):
         if self._choices.has(Role.SKIP_SUBMODULES) or not self._is_clone:
             return False
         return bool(self._command) or any(one.required for one in self._project.empty_submodules)
+
+    @property
+    def _usual_folder(self) -> str:
+        return BUILD_FOLDERS["windows" if self._windows else "linux"]
 
     @property
     def _is_clone(self) -> bool:
@@ -283,8 +290,8 @@ def _offering_cuda(tree: SourceTree, script: str) -> Wrapper | None:
 
 
 def _is_at_hand(download: Download, root: Path, build_folders: Sequence[Path]) -> bool:
-    """Fetched by an earlier build, or kept in the tree's `mirror` folder under its URL."""
+    """Fetched by an earlier build, or kept in the tree's mirror."""
     name = glob.escape(download.name)
     pattern = f"_deps/{name.lower()}-src/*" if download.way == "content" else f"*/src/{name}-stamp/*-download"
-    is_mirrored = (root / "mirror" / download.url.partition("://")[2]).is_file()
+    is_mirrored = (root / MIRROR_FOLDER / download.url.partition("://")[2]).is_file()
     return is_mirrored or any(any(folder.glob(pattern)) for folder in build_folders)

@@ -1,12 +1,17 @@
 """The CMake project behind a wrapper script, as the chosen flags will configure it."""
 
 import posixpath
-import re
 from collections.abc import Collection
 from functools import cached_property
 
 from cudamend.facts.libraries import libraries
-from cudamend.facts.script_flags import LIBRARY_BY_DOWNLOAD, LIBRARY_BY_VALUE, Role
+from cudamend.facts.script_flags import (
+    FEATURE_FLAG,
+    LIBRARY_BY_DOWNLOAD,
+    LIBRARY_BY_VALUE,
+    PYTHON_OPTION,
+    Role,
+)
 from cudamend.systems import conventions
 from cudamend.systems.cmake.local_copies import source_variable
 from cudamend.systems.wrapper.choices import Choices, switch_behind
@@ -18,8 +23,6 @@ from cudamend.tree.index import SourceTree
 _NATIVE = {"CMAKE_CROSSCOMPILING": "OFF", "CMAKE_HOST_APPLE": "OFF", "IOS": "OFF"}
 _LINUX = {**_NATIVE, "CMAKE_SYSTEM_NAME": "Linux"}
 _WINDOWS = {**_NATIVE, "CMAKE_SYSTEM_NAME": "Windows", "UNIX": "OFF", "WIN32": "ON", "MSVC": "ON"}
-_PYTHON_OPTION = re.compile(r"(\w+_)?(ENABLE|BUILD)_PYTHON", re.I)
-_FEATURE_FLAG = re.compile(r"(?:use|enable|with)_(nccl|mpi|openblas|opencv|magma)")
 
 
 def project_folder(tree: SourceTree, script: str) -> str | None:
@@ -50,7 +53,7 @@ class WrapperProject:
             if switch := switch_behind(option, choices.wrapper):
                 is_preset = choices.wrapper.flags[switch].spelling in choices.wrapper.presets
                 values[option] = "ON" if is_preset or choices.values.get(switch) is not None else "OFF"
-            elif _PYTHON_OPTION.fullmatch(option):
+            elif PYTHON_OPTION.fullmatch(option):
                 values[option] = "ON" if choices.has(Role.WHEEL) or choices.has(Role.BINDINGS) else "OFF"
             elif (gpu := conventions.gpu_switch(option)) and gpu[0] == "gpu":
                 values[option] = "ON" if choices.has(Role.CUDA) == gpu[1] else "OFF"
@@ -86,7 +89,7 @@ class ConfiguredProject:
         ]
         names = {name for name in dependencies.named("package", required) if not libraries()[name].python}
         for flag, words in self.choices.values.items():
-            if words is not None and (feature := _FEATURE_FLAG.fullmatch(flag)):
+            if words is not None and (feature := FEATURE_FLAG.fullmatch(flag)):
                 names.add(feature[1])
             names.update(
                 LIBRARY_BY_VALUE[one] for one in map(str.lower, words or ()) if one in LIBRARY_BY_VALUE
