@@ -5,13 +5,11 @@ from collections.abc import Iterator
 
 from cudamend.rules.python_edits import drop_keyword, hit_at, method_as_function, python_rule, replace
 from cudamend.rules.python_guards import defined_in_tree, is_guarded
-from cudamend.rules.python_source import import_module
 from cudamend.rules.rule import Edit, Hit
 from cudamend.target import Target
 from cudamend.tree.python_code import (
     COMPAT,
     PythonCode,
-    argument,
     called_name,
     keyword,
     last_name,
@@ -103,15 +101,3 @@ def find_arguments_to_bases(_source: Source, code: PythonCode, target: Target) -
             elif len(call.args) == 3:
                 edit = Edit(code.span(call.args[1]).end, code.span(call.args[2]).end, "")
                 yield hit_at(code, call, "a scheduler no longer takes verbose", edit)
-
-
-@python_rule(_CODE, words=["import_module"])
-def find_imports_after_load(source: Source, code: PythonCode, target: Target) -> Iterator[Hit]:
-    importers = {code.scope(call) for call in code.calls("importlib.import_module")}
-    for call in code.calls("torch.utils.cpp_extension.load") if target.torch >= (2,) else ():
-        name = argument(call, 0, "name")
-        is_dropped = isinstance(code.parent(call), ast.Expr)
-        if is_dropped and isinstance(name, ast.Name | ast.Constant) and code.scope(call) in importers:
-            edit = replace(code, call.func, f"sys.modules[{code.text_of(name)}] = {code.text_of(call.func)}")
-            message = "a module that `load` has built can no longer be imported by its name"
-            yield hit_at(code, call, message, edit, *import_module(source, "sys", edit.start))
