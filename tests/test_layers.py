@@ -8,7 +8,8 @@ LAYERS = [
     "errors", "versions", "registry", "merging", "storage", "locks", "offline", "keeper", "process",
     "facts", "catalogue", "target", "settings", "compat",
     "machine", "inputs", "tree", "patch", "rules", "launch", "toolchain", "porting", "explain", "state",
-    "watch", "systems", "frameworks", "planning", "mends", "verify", "doctor", "job", "export",
+    "watch", "packages",
+    "systems", "frameworks", "planning", "mends", "verify", "doctor", "job", "export",
     "api", "cli", "__init__", "__main__",
 ]  # fmt: skip
 

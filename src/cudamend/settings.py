@@ -35,6 +35,8 @@ class Settings:
     """Follows from the others: the plan is for another machine, so nothing installed here counts."""
     goals: Mapping[str, str] = field(default_factory=dict)
     """Likewise no setting: by Makefile, the goal that an earlier build found to make the GPU code."""
+    is_package: bool = False
+    """Likewise: the tree is a package that pip was asked for, and only its wheel is wanted."""
     downloads: Path | None = None
     tune: bool = False
     tf32: bool = False
@@ -62,6 +64,13 @@ def load_settings(root: Path, flags: Mapping[str, object]) -> Settings:
     }
     merged = {name: {**stored.get(name, {}), **given.get(name, {})} for name in ("set", "written_for")}
     return Settings(**{**stored, **given, **merged})
+
+
+def settings_from(flags: Mapping[str, object]) -> Settings:
+    """For a command that has no tree."""
+    return Settings(
+        **{name: _READERS[name](value) for name, value in flags.items() if value not in (None, ())}
+    )
 
 
 def python_at(named: Path) -> Path | None:

@@ -68,9 +68,9 @@ def test_python_means_the_interpreter_of_the_binding_and_what_it_lacks_is_named(
     tree = tmp_path / "tree"
     report = build(tree, BINDING_TREE, "--python", str(python))
     assert report["ok"] and "python3-h5py" in report["apt"], report["said"]
-    assert "the binding imports: h5py" in cudamend("build", "--yes", tree, "--python", python).stdout
-    asked = cudamend("run", "--tree", tree, "--", "python", "-c", "import sys; print(sys.executable)")
-    assert asked.stdout == f"{python}\n"
+    assert list(report["environment"]["missing"]) == ["h5py"]
+    asked = cudamend("run", "--tree", tree, "--", "python", "-c", "import numpy; print(numpy.__file__)")
+    assert asked.stdout.startswith(str(tmp_path / "env"))
 
 
 def test_cython_is_lent_to_a_python_that_lacks_it(tmp_path):

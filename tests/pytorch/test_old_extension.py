@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 import cudamend
+from cudamend.machine.interpreter import read_interpreter
+from cudamend.verify.elf import read_elf
 from support.toolkits import run
 
 HERE = Path(__file__).parent
@@ -45,6 +47,9 @@ def site(python, tmp_path_factory):
     [wheel] = [path for path in json.loads(built.stdout)["artifacts"] if path.endswith(".whl")]
     with zipfile.ZipFile(tree / wheel) as archive:
         archive.extractall(tree.parent / "site")
+    # Another environment with the same PyTorch.
+    for name in ("torch", "nvidia"):
+        (tree.parent / "site" / name).symlink_to(read_interpreter(Path(python)).torch.home.with_name(name))
     return tree.parent / "site"
 
 
@@ -59,6 +64,12 @@ def test_imports_and_computes_on_the_cpu(python, site):
 
 def test_computes_on_the_gpu(gpu, python, site):
     assert_checks_pass(python, site, "cuda")
+
+
+def test_its_run_paths_are_relative(site):
+    [module] = map(read_elf, site.glob("oldops/_C*.so"))
+    paths = module.runpath or module.rpath
+    assert "$ORIGIN/../torch/lib" in paths and all(path.startswith("$ORIGIN") for path in paths)
 
 
 def test_loads_no_second_cuda_runtime(python, site):

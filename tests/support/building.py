@@ -30,7 +30,10 @@ PLANNED = Toolchain(
 
 def environment(**more: str) -> dict[str, str]:
     source = str(Path(__file__).parents[2] / "src")
-    return {**os.environ, "PYTHONPATH": os.pathsep.join([source, os.environ.get("PYTHONPATH", "")]), **more}
+    path = os.pathsep.join([source, os.environ.get("PYTHONPATH", "")])
+    # No test gets a Python package but from a folder that it names.
+    without_index = {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": ""}
+    return {**os.environ, "PYTHONPATH": path, **without_index, **more}
 
 
 def cudamend(*arguments: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:

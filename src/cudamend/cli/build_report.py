@@ -3,13 +3,13 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from cudamend import catalogue
 from cudamend.cli import diagnoses, findings
 from cudamend.cli.output import counted, plain, styled
-from cudamend.job.outcome import Failure, Outcome
-from cudamend.machine.interpreter import read_interpreter
+from cudamend.job.outcome import Failure, Outcome, Packages
 from cudamend.settings import Settings
 from cudamend.toolchain.choice import apt_line
 from cudamend.versions import dotted
@@ -61,6 +61,7 @@ def as_json(outcome: Outcome, root: Path) -> dict[str, object]:
         "log": outcome.log and str(outcome.log),
         "python": outcome.python and str(outcome.python),
         "imports": [{"module": result.module, "ok": not result.output} for result in outcome.imports],
+        "environment": asdict(outcome.packages),
         "next": [arguments for _, arguments in _next_commands(outcome, root)]
         if outcome.ok and outcome.log
         else [],
@@ -83,6 +84,7 @@ def _distinct(failures: Sequence[Failure]) -> list[Failure]:
 def as_text(outcome: Outcome, root: Path, settings: Settings) -> str:
     lines = [
         *_changes(outcome, root),
+        *packages_as_text(outcome.packages, is_plan=not outcome.log),
         *(_ending(outcome, root, settings) if outcome.log else _plan(outcome, root)),
     ]
     return "\n".join(lines)
@@ -107,6 +109,21 @@ def _changes(outcome: Outcome, root: Path) -> Iterator[str]:
             yield from _listed(list(dict.fromkeys(lines)))
 
 
+def packages_as_text(packages: Packages, *, is_plan: bool) -> Iterator[str]:
+    unknown = {module: f"imported by {path}" for module, path in packages.unknown.items()}
+    if is_plan and packages.installed:
+        yield "\nWould install into the tree's own Python environment, with what they depend on:"
+        yield from (f"  {plain(pin)}" for pin in packages.installed)
+    for heading, reasons in (
+        ("Pins that cannot work here, and are relaxed:", packages.relaxed),
+        ("Cannot be installed:" if is_plan else "Not installed:", packages.missing),
+        ("Not installed, since nothing says which package is meant:", unknown),
+    ):
+        if reasons:
+            yield f"\n{heading}"
+            yield from (plain(f"  {name}: {reason}") for name, reason in reasons.items())
+
+
 def _plan(outcome: Outcome, root: Path) -> Iterator[str]:
     yield "\nWould run:"
     for step in outcome.steps:
@@ -126,6 +143,9 @@ def _ending(outcome: Outcome, root: Path, settings: Settings) -> Iterator[str]:
         heading = styled("The result is not what was meant:", "red", bold=True)
         yield f"\n{heading} {plain(check.detail)} [{check.code}]"
         yield f"  {catalogue.problem(check.code).remedy}"
+    if outcome.ok and (failed := [result for result in outcome.imports if result.output]):
+        yield f"\n{styled('Not importable yet:', 'yellow', bold=True)}"
+        yield from _listed([f"{result.module}: {result.reason}" for result in failed])
     if outcome.artifacts and (outcome.ok or outcome.failures):
         yield f"\n{styled('Built', 'green', bold=True)} {counted(len(outcome.artifacts), 'file')}:"
         yield from _listed(sorted(outcome.artifacts, key=_is_fetched))
@@ -141,20 +161,20 @@ def _next_commands(outcome: Outcome, root: Path) -> Iterator[tuple[str, list[str
     own = [root / path for path in outcome.artifacts if not _is_fetched(path)]
     programs = [path for path in own if ".so" not in path.name and os.access(path, os.X_OK)]
     wheels = [_near(path) for path in own if path.suffix == ".whl"]
-    if wheels:
-        # pip would keep an earlier build of the same version.
-        yield "Install it", ["pip", "install", "--force-reinstall", "--no-deps", *wheels]
-    elif programs:
+    running = ["cudamend", "run", "--tree", _near(root), "--"]
+    if outcome.program:
+        yield "Run it", [*running, "python", _near(root / outcome.program)]
+    elif programs and not wheels:
         program = _near(
             min(programs, key=lambda path: ("test" in str(path.relative_to(root)), len(path.name)))
         )
         yield "Run it", [program if "/" in program else f"./{program}"]
     has_python = outcome.provision.toolchain.python or outcome.python
-    if has_python or not (programs or wheels):
-        yield (
-            "Use it",
-            ["cudamend", "run", "--tree", _near(root), "--", "python" if has_python else "COMMAND"],
-        )
+    if not outcome.program and (has_python or not (programs or wheels)):
+        yield "Use it", [*running, "python" if has_python else "COMMAND"]
+    if wheels:
+        # pip would keep an earlier build of the same version.
+        yield "Install it", ["pip", "install", "--force-reinstall", "--no-deps", *wheels]
     yield "Check it", ["cudamend", "verify", _near(root)]
 
 
@@ -163,21 +183,12 @@ def _next_steps(outcome: Outcome, root: Path, settings: Settings) -> Iterator[st
         f"{label + ':':<11} {plain(shlex.join(words))}" for label, words in _next_commands(outcome, root)
     )
     yield from ("", *using)
-    if lacking := _lacking_for_binding(outcome):
-        yield f"            once that Python has what the binding imports: {', '.join(lacking)}"
     yield checking
+    if outcome.program:
+        yield "`cudamend run --mend` also ports the old Python that shows only when it runs."
     if any(one.code.startswith("cudnn") for one in outcome.fixed) and not settings.tune:
         yield "Go faster:  CUDAMEND_TUNE=1 (--tune) times the convolution algorithms at run time;"
         yield "            CUDAMEND_TF32=1 (--tf32) allows tensor cores, which keep about 3 digits"
-
-
-def _lacking_for_binding(outcome: Outcome) -> list[str]:
-    """cudamend installs these only into a Python of its own."""
-    python = outcome.provision.toolchain.python
-    if not (python and outcome.request.python_packages):
-        return []
-    found = read_interpreter(python.executable)
-    return [name for name in outcome.request.python_packages if found and name not in found.packages]
 
 
 def _is_fetched(path: str) -> bool:

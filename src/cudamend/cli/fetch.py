@@ -49,7 +49,7 @@ def command(
             )
         missing = submodules.fill(root, progress) if with_submodules else []
         fetched = fetching.fetch(root, replace(settings, machine=None), user_command, machine, progress)
-    missing += [found.name for found in fetched.missing]
+    missing += [*(found.name for found in fetched.missing), *fetched.packages.missing]
     toolchain, following = fetched.provision.toolchain, ["cudamend", "build", "--offline", str(root)]
     if output_format == "json":
         versions = {"cuda": dotted(toolchain.cuda), "cudnn": toolchain.cudnn and dotted(toolchain.cudnn)}

@@ -15,7 +15,7 @@ from cudamend.cli.output import has_printed_json, plain, print_json
 from cudamend.errors import CudamendError
 
 # Each is `command` in the module of its name. Loading one at a time keeps `check` quick to start.
-COMMANDS = ("build", "fetch", "check", "fix", "undo", "explain", "doctor", "run", "verify", "cache")
+COMMANDS = ("build", "pip", "fetch", "check", "fix", "undo", "explain", "doctor", "run", "verify", "cache")
 INTERRUPTED = 130
 
 

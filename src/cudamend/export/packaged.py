@@ -45,6 +45,7 @@ def dockerfile(planned: Planned, tools: LinuxTools, path: str, patch_name: str) 
         ]
     commands = shell.body(planned, tools, _beside(path, patch_name))
     run = ["ENV BUILD_TOOLS=/opt/build-tools", "WORKDIR /src", "COPY . .", f"RUN {here_document(commands)}"]
+    run += ["ENV PATH=/opt/build-tools/python/bin:$PATH", ""] if planned.recipe.python else []
     return "\n".join([*_comment(planned, usage), "", *base, *run])
 
 

@@ -10,6 +10,7 @@ from cudamend import state
 from cudamend.export import changes
 from cudamend.export.destination import Destination
 from cudamend.export.linux_tools import LINKS, PACKAGES, LinuxTools, choose_linux
+from cudamend.export.python_packages import ScriptPython
 from cudamend.export.recipe import Recipe
 from cudamend.export.variables import JOBS, PYTHON, TREE
 from cudamend.export.windows_tools import WindowsTools, choose_windows
@@ -50,6 +51,8 @@ def plan_script(
     machine, lessons = destination.machine, state.load(root).lessons
     remote = Interpreter(PYTHON, {"python": (3,)}) if machine.is_elsewhere else None
     planner = Planner(root, settings, command, machine, exported=True, remote_python=remote)
+    own_python = ScriptPython(planner)
+    planner.own_python = own_python if machine.platform == "linux" and not machine.is_elsewhere else None
     described: list[LinuxTools | WindowsTools] = []
 
     def describe(request: Request, pins: Sequence[str]) -> Provision:
@@ -61,10 +64,22 @@ def plan_script(
             preferred = next((studio_named(build.script.settings) for build in scripts), None)
             described.append(choose_windows(request, destination, planner.settings, preferred))
         else:
-            described.append(choose_linux(request, machine, pins, packaged=packaged))
+            tools = choose_linux(request, machine, pins, packaged=packaged)
+            if planner.own_python and planner.read(lessons).frameworks and _is_personal(tools):
+                tools = choose_linux(request, machine, pins, packaged=True)
+            described.append(tools)
         return Provision(described[-1].toolchain, described[-1].choice, None)
 
     plan, tools = planner.plan(lessons, describe, _JOBS_STAND_IN), described[-1]
+    packages = own_python.packages(plan)
+    if (
+        packages
+        and isinstance(tools, LinuxTools)
+        and not tools.choice.compiler
+        and "python" not in plan.request.libraries
+    ):
+        specs = (*tools.choice.specs, f"python {packages.version}.*")
+        tools = replace(tools, choice=replace(tools.choice, specs=specs))
     folders = [folder for procedure in plan.procedures for folder in procedure.cmake_folders]
     has_make = any(builder.system == "make" for builder in plan.project.builders)
     files = (changes.earlier_settings_files(root) if has_make else {}) | plan.settings_files
@@ -80,9 +95,23 @@ def plan_script(
             if isinstance(tools, LinuxTools)
         },
         jobs=settings.jobs,
-        notes=[*destination.notes, *tools.notes, *_notes(plan, root, folders)],
+        notes=[
+            *destination.notes,
+            *tools.notes,
+            *_notes(plan, root, folders),
+            *(packages.notes if packages else ()),
+        ],
+        python=packages,
     )
-    return Planned(tools, recipe, plan, planner.why_archs, _python(plan, planner, packaged=packaged))
+    python = "python3" if packages else _python(plan, planner, packaged=packaged)
+    return Planned(tools, recipe, plan, planner.why_archs, python)
+
+
+def _is_personal(tools: LinuxTools) -> bool:
+    """Whether it names a place that another machine is unlikely to have."""
+    toolkit, compiler = tools.choice.toolkit, tools.choice.compiler
+    places = [*([toolkit.root] if toolkit else []), *([compiler.cxx] if compiler else [])]
+    return not all(f"{place}/".startswith(("/usr/", "/bin/", "/opt/cuda")) for place in places)
 
 
 def _python(plan: Plan, planner: Planner, *, packaged: bool) -> str | None:
@@ -101,9 +130,7 @@ def _python(plan: Plan, planner: Planner, *, packaged: bool) -> str | None:
 def _notes(plan: Plan, root: Path, cmake_folders: Sequence[Path]) -> list[str]:
     notes = [note for procedure in plan.procedures if not procedure.stale for note in procedure.notes]
     for framework in plan.project.frameworks:
-        notes.append(
-            f"the script's Python must have {framework.title}, built with this major release of CUDA"
-        )
+        notes.append(f"BUILD_PYTHON_EXE must have {framework.title}, for this major release of CUDA")
     for folder in (folder for folder in cmake_folders if (folder / "CMakeCache.txt").exists()):
         notes.append(
             f"{folder.relative_to(root).as_posix()} holds an old CMake cache, which the script sets aside"

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from cudamend.export.python_packages import PythonPackages
 from cudamend.systems.system import Step
 from cudamend.tree.index import EXPORT_MARK
 
@@ -28,6 +29,7 @@ class Recipe:
     settings_files: Mapping[str, str] = field(default_factory=dict)
     jobs: int | None = None
     notes: Sequence[str] = ()
+    python: PythonPackages | None = None
 
     def heading(self, *usage: str) -> list[str]:
         """Lines for a comment. Notes quote users' text, which must not end the comment."""

@@ -28,7 +28,7 @@ def script(planned: Planned, tools: LinuxTools, name: str, patch_name: str) -> s
 def body(planned: Planned, tools: LinuxTools, patch: str) -> str:
     """`patch` is the shell's word for the patch file."""
     recipe, specs, cuda = planned.recipe, tools.choice.specs, dotted(tools.toolchain.cuda)
-    config = _launcher_config(planned, tools)
+    config, python = _launcher_config(planned, tools), recipe.python
     blocks = [
         snippet("start.sh", landmark=word(recipe.landmark)),
         f': "${{BUILD_JOBS:={recipe.jobs}}}"\n' if recipe.jobs else snippet("jobs.sh"),
@@ -42,6 +42,13 @@ def body(planned: Planned, tools: LinuxTools, patch: str) -> str:
             config=here_document(config),
         ),
         "\n".join(_environment(tools)) + "\n",
+        python
+        and snippet(
+            "python_packages.sh",
+            version=python.version,
+            pins=words(python.pins),
+            doubtful=words(python.doubtful),
+        ),
         planned.python and _default("BUILD_PYTHON_EXE", word(planned.python)) + "\n" + snippet("python.sh"),
         snippet(
             "old_build.sh",
@@ -54,6 +61,7 @@ def body(planned: Planned, tools: LinuxTools, patch: str) -> str:
             f"settings {word('./' + path)} {word(text)}\n" for path, text in recipe.settings_files.items()
         ),
         "".join(f"{_step(step)}\n" for step in recipe.steps),
+        python and snippet("python_results.sh", homes=words(python.homes), wheels=words(python.wheels)),
     ]
     return "\n".join(block for block in blocks if isinstance(block, str) and block)
 

@@ -3,6 +3,8 @@
 Source: the compatibility matrix in PyTorch's RELEASE.md, and the flags of `torch.utils.cpp_extension`.
 """
 
+from typing import NamedTuple
+
 from cudamend.versions import Version
 
 STANDARDS: tuple[tuple[Version, int], ...] = (((2, 13), 20), ((2, 1), 17), ((1, 5), 14))
@@ -13,3 +15,23 @@ CUDA_COMPONENTS = frozenset({"cublas", "cusparse", "cusolver"})
 
 def cxx_standard(torch: Version) -> int:
     return next((standard for first, standard in STANDARDS if torch >= first), 11)
+
+
+class TorchBuild(NamedTuple):
+    """The releases whose default wheels for Linux on x86-64 were built with one CUDA."""
+
+    releases: str
+    newest: Version
+    cuda: Version
+    archs: range
+
+
+# CUDA is from the wheels' metadata, and the architectures from the release notes. Newest first.
+DEFAULT_BUILDS = (
+    TorchBuild(">=2.11", (2, 14), (13, 0), range(75, 122)),
+    TorchBuild(">=2.8,<2.11", (2, 10), (12, 8), range(70, 122)),
+    TorchBuild(">=2.7,<2.8", (2, 7), (12, 6), range(50, 91)),
+    TorchBuild(">=2.4,<2.7", (2, 6), (12, 4), range(50, 91)),
+    TorchBuild(">=2.1,<2.4", (2, 3), (12, 1), range(50, 91)),
+    TorchBuild(">=1.13,<2.1", (2, 0), (11, 7), range(37, 90)),
+)

@@ -56,7 +56,9 @@ class PyTorch(Framework):
         # The wheels beside PyTorch hold these headers, which spares gigabytes. Another machine may lack them.
         wheels = [] if exported else torch.cuda_folders("include")
         absent = {name for name in included if not places.find_header(libraries()[name].header, wheels)}
-        has_ninja = self.python.executable.with_name("ninja").exists()
+        # One that is yet to be installed will bring them.
+        absent = absent if torch.home.exists() or exported else set()
+        has_ninja = self.python.executable.with_name("ninja").exists() or not self.python.executable.exists()
         return Needs(
             libraries=frozenset(name for name in absent if libraries()[name].is_nvidia),
             doubtful=frozenset(absent),

@@ -12,7 +12,9 @@ from cudamend.errors import CudamendError, NoFitError
 from cudamend.inputs import git
 from cudamend.inputs.download import download
 from cudamend.inputs.sources import Repository
-from cudamend.job.outcome import Observer
+from cudamend.job.loop import build_package
+from cudamend.job.outcome import Observer, Packages
+from cudamend.job.tree_python import TreePython
 from cudamend.machine.survey import Machine
 from cudamend.planning import requirements
 from cudamend.planning.planner import Planner
@@ -32,6 +34,7 @@ class Fetched:
     provision: Provision
     downloads: list[str]
     missing: list[Download]
+    packages: Packages
 
 
 def fetched_folder(root: Path) -> Path:
@@ -43,14 +46,20 @@ def fetch(
     root: Path, settings: Settings, command: Sequence[str], machine: Machine, observer: Observer
 ) -> Fetched:
     planner, lessons = Planner(root, settings, command, machine), state.load(root).lessons
+    python = planner.own_python = TreePython(planner, observer, build_package)
     project = planner.read(lessons)
+    if project.python_need and project.frameworks:
+        # Its framework decides the toolchain.
+        python.provide(project.python_need)
+        project = planner.read(lessons)
     # First, since it usually holds the plan's own toolchain too, and so saves a second question.
     _reserve(planner, project, lessons, observer)
     plan = planner.plan(lessons, lambda request, pins: provision.provide(request, machine, observer, pins), 1)
     observer.chose(plan.provision, plan.request, planner.why_archs)
     wanted = {found.name: found for builder in project.builders for found in builder.downloads()}
     missing = list(_fetch_downloads(root, list(wanted.values()), observer))
-    return Fetched(plan.provision, sorted(wanted.keys() - {found.name for found in missing}), missing)
+    fetched = sorted(wanted.keys() - {found.name for found in missing})
+    return Fetched(plan.provision, fetched, missing, python.packages)
 
 
 def _reserve(planner: Planner, project: Project, lessons: Lessons, observer: Observer) -> None:

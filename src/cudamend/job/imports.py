@@ -25,6 +25,8 @@ else:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
 """
+_ERROR = re.compile(r"[\w.]*(Error|Exception|Exit)\b")
+_NO_GPU = re.compile(r"NVIDIA driver|No CUDA GPUs|CUDA (?:driver|device|is not avail)|libcuda\.so", re.I)
 _SECONDS = 600
 
 
@@ -33,6 +35,15 @@ class Import:
     module: str
     output: str | None
     """What a failed import printed; None for one that worked."""
+
+    @property
+    def lacks_a_gpu(self) -> bool:
+        return bool(_NO_GPU.search(self.reason))
+
+    @property
+    def reason(self) -> str:
+        lines = (self.output or "").strip().splitlines() or [""]
+        return next((line for line in reversed(lines) if _ERROR.match(line)), lines[-1])
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,14 @@ def python_of(plan: Plan) -> Path | None:
     return python.executable if python else None
 
 
+def with_driver(plan: Plan, environment: Mapping[str, str]) -> dict[str, str]:
+    """Without a driver, its stub lets the rest be shown to load."""
+    has_driver = Path("/proc/driver/nvidia").exists() or Path("/dev/dxg").exists()
+    stubs = [] if has_driver else [str(plan.job.toolchain.root / "link-only")]
+    search_path = os.pathsep.join(filter(None, [environment.get("LD_LIBRARY_PATH"), *stubs]))
+    return {**environment, "LD_LIBRARY_PATH": search_path}
+
+
 def import_all(
     root: Path, plan: Plan, products: Sequence[Path], environment: Mapping[str, str]
 ) -> list[Import]:
@@ -58,20 +77,12 @@ def import_all(
     usual = (found.executable for found in map(read_interpreter, executables(None)) if found)
     if not loadable or not (python := python_of(plan) or next(usual, None)):
         return []
-    # Without a driver, its stub lets the rest be shown to load.
-    stubs = (
-        []
-        if Path("/proc/driver/nvidia").exists() or Path("/dev/dxg").exists()
-        else [plan.job.toolchain.root / "link-only"]
-    )
-    search_path = os.pathsep.join(filter(None, [environment.get("LD_LIBRARY_PATH"), *map(str, stubs)]))
     preamble = "".join(f"import {kind.module}\n" for kind in frameworks)
 
     def load(found: _Loadable) -> Import:
         script = f"import sys\nname, path, sys.path[0] = sys.argv[1:]\n{preamble}{found.code}"
         arguments: list[str | Path] = [python, "-B", "-c", script, found.name, found.path, found.home]
-        env = {**environment, "LD_LIBRARY_PATH": search_path}
-        output = process.capture(arguments, cwd=root, env=env, timeout=_SECONDS)
+        output = process.capture(arguments, cwd=root, env=with_driver(plan, environment), timeout=_SECONDS)
         return Import(
             found.name, None if output.ok else output.text.strip() or f"it ended with status {output.status}"
         )

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cudamend import state
@@ -10,6 +11,7 @@ from cudamend.errors import CudamendError, NoFitError
 from cudamend.job import network
 from cudamend.job.outcome import Observer, Outcome
 from cudamend.job.rounds import Rounds
+from cudamend.job.tree_python import TreePython
 from cudamend.machine.survey import survey
 from cudamend.mends.mend import Fault, Mend, Situation, choose_mends
 from cudamend.planning.plan import Plan
@@ -34,6 +36,8 @@ class Build:
             )
         self.root, self.observer = root, observer
         self.planner = Planner(root, settings, command, survey())
+        self._python = TreePython(self.planner, observer, build_package)
+        self.planner.own_python = self._python
         self._lessons, self._jobs = state.load(root).lessons, settings.jobs or default_jobs()
         self._downloads = self.planner.read(self._lessons).needs.downloads
         self._provisions: dict[Request, Provision] = {}
@@ -42,7 +46,7 @@ class Build:
     def plan(self) -> Outcome:
         """What `run` would do first. Installs nothing, writes nothing, and runs nothing of the tree."""
         network.announce(self._downloads, self.observer)
-        machine = self.planner.machine
+        machine, self._python.is_dry = self.planner.machine, True
         plan = self.planner.plan(
             self._lessons, lambda wanted, pins: provision.plan(wanted, machine, pins), self._jobs
         )
@@ -53,15 +57,16 @@ class Build:
             self.observer.note(f"installed only if the build turns out to use them: {', '.join(doubtful)}")
         new = (path for path in plan.settings_files if not (self.root / path).exists())
         changed = sorted({*plan.port.files, *new})
-        return Outcome(
+        outcome = Outcome(
             plan.provision, plan.request, plan.steps, changed, plan.port.fixed, plan.port.remaining
         )
+        return replace(outcome, packages=self._python.packages)
 
     def run(self) -> Outcome:
         network.require(self._downloads, self.observer)
         plan = self._plan(self._lessons, self._jobs)
-        outcome = Outcome(plan.provision, plan.request)
-        with locked_tree(self.root), Rounds(self.planner, self.observer, outcome) as rounds:
+        outcome = Outcome(plan.provision, plan.request, packages=self._python.packages)
+        with locked_tree(self.root), Rounds(self.planner, self.observer, outcome, self._python) as rounds:
             for _ in range(_MOST_ROUNDS):
                 started = time.time()
                 if learnt := rounds.run(plan):
@@ -73,6 +78,8 @@ class Build:
                 )
                 mended = self._mended(rounds.faults(plan), situation, rounds)
                 mended = mended or self._mended(rounds.prove(plan), situation, rounds)
+                if not mended and rounds.has_outdated_wheels:
+                    mended = self._plan(plan.lessons, plan.job.jobs)
                 if not mended:
                     return outcome
                 plan = mended
@@ -118,3 +125,7 @@ class Build:
         if request not in self._provisions:
             self._provisions[request] = provision.provide(request, self.planner.machine, self.observer, pins)
         return self._provisions[request]
+
+
+def build_package(root: Path, settings: Settings, observer: Observer) -> Outcome:
+    return Build(root, settings, (), observer).run()

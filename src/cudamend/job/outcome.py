@@ -41,6 +41,19 @@ class Failure:
 
 
 @dataclass
+class Packages:
+    """What happened in the tree's own Python environment."""
+
+    installed: list[str] = field(default_factory=list)
+    """In a plan, what would be, without what that depends on."""
+    relaxed: dict[str, str] = field(default_factory=dict)
+    """Pins that were not kept, each with the reason; `missing` likewise."""
+    missing: dict[str, str] = field(default_factory=dict)
+    unknown: dict[str, str] = field(default_factory=dict)
+    """Modules whose distribution is not known, each with a file that imports it."""
+
+
+@dataclass
 class Outcome:
     provision: Provision
     request: Request
@@ -55,6 +68,9 @@ class Outcome:
     imports: list[Import] = field(default_factory=list)
     python: Path | None = None
     """An interpreter that imports what was built."""
+    packages: Packages = field(default_factory=Packages)
+    program: str | None = None
+    """The script that the tree's users start."""
     log: Path | None = None
     """None for a plan that was not run."""
 

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Self
 
 from cudamend import process, state
-from cudamend.job import faults, imports, products, staleness
+from cudamend.job import faults, imports, package_imports, products, staleness
 from cudamend.job.outcome import Failure, Observer, Outcome
 from cudamend.job.runner import Runner
+from cudamend.job.tree_python import TreePython
 from cudamend.job.unmet import with_unmet_need, without_own_advice
 from cudamend.launch import policy, provenance
 from cudamend.launch.provenance import Provenance
@@ -31,11 +32,14 @@ from cudamend.verify.model import Check
 
 
 class Rounds:
-    def __init__(self, planner: Planner, observer: Observer, outcome: Outcome) -> None:
+    def __init__(self, planner: Planner, observer: Observer, outcome: Outcome, python: TreePython) -> None:
         self.planner, self.observer, self.outcome = planner, observer, outcome
         self.root, self.tree = planner.root, planner.tree
         self.runner, self.set_aside = Runner(self.root, observer), staleness.SetAside(self.root)
         self.overwritten: set[str] = set()
+        self.has_outdated_wheels = False
+        """Their Python was ported after they were packed."""
+        self._python = python
         self._state, self._generation = state.load(self.root), policy.generation_of(self.root) or ""
         self._earlier = [Path(os.path.normpath(self.root / path)) for path in self._state.artifacts]
         self._started, self._sources = int(time.time()), set(self.tree.kinds)
@@ -83,6 +87,7 @@ class Rounds:
 
     def prove(self, plan: Plan) -> list[list[Fault]]:
         """Fills in the products and their checks, and returns the faults of those that fail."""
+        homes = self._python.unpack_wheels(plan, self._started) if self.outcome.ok else []
         outcome, known = self.outcome, Provenance(self.root, self._generation)
         products.write_database(self.root, known, plan.job.toolchain)
         found = products.collect(self.tree, known, self._earlier, plan, self._started)
@@ -91,7 +96,7 @@ class Rounds:
         if outcome.ok and any(procedure.compiles for procedure in plan.procedures):
             outcome.checks = products.inspect(self.root, found, expected)
         if outcome.ok:
-            self._import(plan, found.current)
+            self._import(plan, found.current, homes)
         self._name_lost_ports()
         # After a failure the outdated ones stay on record, so that the next build looks after them.
         outdated = [os.path.relpath(path, self.root) for path in found.outdated]
@@ -115,6 +120,7 @@ class Rounds:
         outcome.changed, outcome.remaining = sorted({*outcome.changed, *changed}), plan.port.remaining
         outcome.fixed += plan.port.fixed
         outcome.failures, outcome.checks, outcome.imports, self.runner.commands = [], [], [], []
+        self.has_outdated_wheels = False
         stale = [path for procedure in plan.procedures for path in procedure.stale]
         for note in plan.notes if plan.job.rebuild or changed or stale else plan.project.notes:
             self.observer.note(note)
@@ -204,14 +210,21 @@ class Rounds:
         new |= {path for path in self.overwritten if self.tree.kinds.get(path) is Kind.C}
         self._save(lessons=self._state.lessons | Lessons(generated=tuple(sorted(new))))
 
-    def _import(self, plan: Plan, current: Sequence[Path]) -> None:
-        outcome = self.outcome
+    def _import(self, plan: Plan, current: Sequence[Path], homes: Sequence[Path]) -> None:
+        outcome, need = self.outcome, plan.project.python_need
+        if need:
+            self._python.import_from(homes, outcome.artifacts)
         outcome.imports = imports.import_all(self.root, plan, current, plan.job.toolchain.environment())
         for failed in (result for result in outcome.imports if result.output):
             detail = f"{failed.module} cannot be imported: {(failed.output or '').splitlines()[-1]}"
             outcome.checks.append(Check("imports", "failed", detail, "build-import-failed"))
         is_packed = any(path.suffix == ".whl" for path in current)
-        outcome.python = imports.python_of(plan) if outcome.ok and outcome.imports and not is_packed else None
+        if need and outcome.ok:
+            ported = package_imports.prove(plan, self._python, outcome, self.observer)
+            self._ported = {path: content for path, content in self._ported.items() if path not in ported}
+            self.has_outdated_wheels = is_packed and bool(ported)
+        is_importable = need or (outcome.imports and not is_packed)
+        outcome.python = imports.python_of(plan) if outcome.ok and is_importable else None
 
     def _name_lost_ports(self) -> None:
         compiled = self.overwritten & faults.read_by(self.root, self.runner.commands)

@@ -6,6 +6,7 @@ from pathlib import Path
 from cudamend import state
 from cudamend.launch import policy
 from cudamend.launch.launcher import POLICY_VARIABLE
+from cudamend.packages.environment import Environment
 from cudamend.toolchain import record
 from cudamend.toolchain.toolchain import Toolchain
 
@@ -26,21 +27,34 @@ def build_environment(root: Path, toolchain: Toolchain) -> dict[str, str]:
 
 
 def run_environment(root: Path) -> dict[str, str]:
-    """The toolchain of the tree's last build, with the Python packages that it built on the path."""
+    """The toolchain of the tree's last build, if there was one, and the tree's own Python."""
+    own = Environment.of(root)
+    made = own.record()
+    toolchain = record.toolchain_of(root) if record.load(root) else None
+    if toolchain and (not made or (toolchain.python and toolchain.python.version < (3,))):
+        return _without_own_python(root, toolchain)
+    environment = _with_toolchain(root, toolchain) if toolchain else dict(os.environ)
+    if not made:
+        return environment
+    path = os.get_exec_path(environment if toolchain and toolchain.isolated else None)
+    launchers = [str(toolchain.root / "bin")] if toolchain else []
+    return environment | own.variables([*launchers, *path, str(Path(made.base).parent)])
+
+
+def _without_own_python(root: Path, toolchain: Toolchain) -> dict[str, str]:
     last = state.load(root)
-    toolchain = record.toolchain_of(root)
     environment = _with_toolchain(root, toolchain)
     if not toolchain.isolated:
         # `python` must stay the user's own, be it conda's: extensions are built for it.
         own = [toolchain.root / "bin", *([toolchain.python.executable.parent] if toolchain.python else [])]
         environment["PATH"] = os.pathsep.join([*map(str, own), *os.get_exec_path()])
-    homes = [str(home) for home in _python_homes(root, last.artifacts)]
+    homes = [str(home) for home in python_homes(root, last.artifacts)]
     if homes:
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, [*homes, environment.get("PYTHONPATH")]))
     return environment
 
 
-def _python_homes(root: Path, artifacts: list[str]) -> list[Path]:
+def python_homes(root: Path, artifacts: list[str]) -> list[Path]:
     """The folders from which the packages that hold a built module can be imported."""
     names = {
         Path(path).name

@@ -10,11 +10,12 @@ from pathlib import Path
 from cudamend import porting, state
 from cudamend.errors import NoFitError
 from cudamend.launch import policy
-from cudamend.machine.interpreter import Interpreter
+from cudamend.machine.interpreter import Interpreter, read_interpreter
 from cudamend.machine.survey import Machine
 from cudamend.planning import requirements
 from cudamend.planning.plan import Plan
 from cudamend.planning.project import Project, read_project
+from cudamend.planning.python_needs import OwnPython
 from cudamend.planning.scope import scope_of
 from cudamend.rules import engine
 from cudamend.settings import Settings
@@ -26,7 +27,7 @@ from cudamend.toolchain import record
 from cudamend.toolchain.provision import Provision
 from cudamend.toolchain.request import Request
 from cudamend.toolchain.toolchain import Toolchain
-from cudamend.tree import roles
+from cudamend.tree import dependencies, roles
 from cudamend.tree.index import SourceTree
 from cudamend.versions import dotted
 
@@ -57,6 +58,8 @@ class Planner:
         self.tree.written_by_build = frozenset(state.load(root).lessons.generated)
         self.selection = engine.Selection(settings.select, settings.ignore)
         self.archs, self.why_archs = requirements.choose_archs(self.settings, machine, self.record)
+        self.own_python: OwnPython | None = None
+        self._binding_python: Interpreter | None = None
 
     def read(self, lessons: Lessons) -> Project:
         settings = replace(self.settings, set={**lessons.switches, **self.settings.set}, goals=lessons.goals)
@@ -68,17 +71,28 @@ class Planner:
             windows=windows,
             exported=self.exported,
             remote_python=self._remote_python,
+            own=self.own_python,
+            binding_python=self._binding_python,
         )
 
     def plan(self, lessons: Lessons, supply: Supplier, jobs: int, *, afresh: bool = False) -> Plan:
         """`afresh` has everything made again."""
         project, last = self.read(lessons), state.load(self.root)
+        # A binding is built for the toolchain's Python. Otherwise the environment decides the toolchain.
+        libraries = dependencies.with_python(project.needs.libraries | set(lessons.libraries))
+        has_binding = "python" in libraries and not project.frameworks
+        project = project if has_binding else self._with_own_python(project, lessons)
         # A script that no build has gone before cannot learn, so it gets all that it may need.
         is_blind = self.exported and not last.artifacts
         needs = project.needs
         needs = replace(needs, libraries=needs.libraries | needs.doubtful) if is_blind else needs
         request = requirements.request_for(self.tree, needs, self.settings, self.archs, lessons)
         request, provision = self._provide(request, supply)
+        if has_binding and self.own_python:
+            python = provision.toolchain.python
+            self._binding_python = read_interpreter(python.executable) if python else None
+            project = self._with_own_python(self.read(lessons), lessons)
+            needs = replace(needs, library_versions=project.needs.library_versions)
         target = requirements.target_for(provision.toolchain, needs, self.settings)
         self.tree.retarget(
             replace(target, platform=self.machine.platform, has_launcher=self.machine.platform == "linux")
@@ -96,6 +110,12 @@ class Planner:
             procedures = [self._procedure(project, builder, job) for builder in project.builders]
         return Plan(project, lessons, request, provision, port, job, procedures, fingerprint)
 
+    def _with_own_python(self, project: Project, lessons: Lessons) -> Project:
+        if not (self.own_python and project.python_need):
+            return project
+        self.own_python.provide(project.python_need)
+        return self.read(lessons)
+
     def _provide(self, request: Request, supply: Supplier) -> tuple[Request, Provision]:
         """Keeps to the last build's releases, unless the user named others or they no longer fit."""
         last, pins = self.record, self.record.packages if self.record else []
@@ -111,7 +131,9 @@ class Planner:
         procedure, added = builder.steps(job), dict[str, str]()
         for framework in (kind for kind in project.frameworks if builder in kind.builders):
             # Build files ask `python` where the framework is.
-            added |= conventions.python_first(job, framework.python) | framework.environment(job)
+            added |= conventions.python_first(
+                job, builder.python or framework.python
+            ) | framework.environment(job)
         is_optional = builder in project.optional
         steps = [
             replace(step, environment=added | dict(step.environment), optional=step.optional or is_optional)

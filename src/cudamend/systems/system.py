@@ -148,6 +148,8 @@ class Builder:
     needs_python = False
     python: Interpreter | None = None
     """Set by the planner before `guess`, where `needs_python` or a framework calls for one."""
+    installs = False
+    """The user asked it to change their Python, so it gets that one and not the tree's own."""
     follows_its_files = False
     """Whether it compiles again by itself when one of `files` changes."""
 

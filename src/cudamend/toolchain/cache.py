@@ -13,7 +13,7 @@ from typing import Literal
 
 from cudamend.errors import CudamendError
 from cudamend.machine.places import read_text
-from cudamend.storage import cache_home
+from cudamend.storage import cache_home, read_record
 from cudamend.toolchain import conda, record
 from cudamend.versions import dotted
 
@@ -28,7 +28,7 @@ _HEADLINE_PACKAGES = {"cuda-version": "CUDA", "cudnn": "cuDNN", "pytorch": "PyTo
 
 @dataclass(frozen=True)
 class Entry:
-    kind: Literal["prefix", "view", "packages", "ccache", "index"]
+    kind: Literal["prefix", "view", "packages", "ccache", "index", "python"]
     name: str
     state: State
     description: str
@@ -54,6 +54,10 @@ def entries(without: Sequence[Entry] = ()) -> list[Entry]:
     rest = [
         Entry("ccache", "ccache", "in use", "compiled objects, which speed up rebuilds", (home / "ccache",)),
         Entry("index", "index", "in use", "conda-forge's list of packages", (home / "index",)),
+        Entry("python", "uv", "in use", "Python packages that were downloaded", (home / "uv",)),
+        Entry("python", "wheels", "in use", "wheels that were built from source", (home / "wheels",)),
+        Entry("python", "sources", "in use", "packages that failed to build, with logs", (home / "sources",)),
+        *map(_environment, _folders(home / "environments")),
     ]
     if scraps := tuple(
         path for parent in (home, conda.package_cache()) for path in parent.glob(f"{_DRAFT}*")
@@ -159,6 +163,15 @@ def _view(path: Path, gone: Collection[Path]) -> Entry:
     archs = ", ".join(f"sm_{arch}" for arch in toolchain.archs)
     description = f"CUDA {dotted(toolchain.cuda)} for {archs}, from {prefix or toolchain.toolkit_root}"
     return Entry("view", path.name, "in use", description, (path,), prefix)
+
+
+def _environment(path: Path) -> Entry:
+    try:
+        tree = (read_record(path / "environment.json", 1) or {}).get("tree")
+    except CudamendError:
+        tree = None
+    state: State = "in use" if tree and Path(tree).is_dir() else "new" if _is_new(path) else "unused"
+    return Entry("python", path.name, state, f"the environment of {tree or 'an unknown tree'}", (path,))
 
 
 def _linked_prefix(view: Path) -> str | None:

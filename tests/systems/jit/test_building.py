@@ -85,7 +85,7 @@ def answer_without_a_compiler(tree):
 def test_an_extension_is_compiled_once_and_then_imported_at_once(tmp_path):
     tree, flags = tmp_path / "tree", ("--python", str(torch_python()))
     report = build(tree, TREE, *flags, CUDA_VISIBLE_DEVICES="", ASK_FOR_THE_GPU="1")
-    assert report["ok"] and report["imports"] == [{"module": "plugin", "ok": True}], report["said"]
+    assert report["ok"] and {"module": "plugin", "ok": True} in report["imports"], report["said"]
     [library] = [tree / path for path in report["artifacts"]]
     (library.parent / "lock").touch()
     assert answer_without_a_compiler(tree).stdout == "42\n"

@@ -12,11 +12,13 @@ from pathlib import Path
 
 from cudamend.errors import CudamendError
 from cudamend.launch.policy import Policy
+from cudamend.machine import places
 from cudamend.machine.interpreter import Interpreter
+from cudamend.packages import guard
 from cudamend.settings import Settings
 from cudamend.systems import conventions
 from cudamend.systems.cmake.builder import OLDEST_CMAKE
-from cudamend.systems.setuptools import script
+from cudamend.systems.setuptools import script, side_effects
 from cudamend.systems.system import Builder, Job, Needs, Offer, Procedure, Step, system
 from cudamend.toolchain import view
 from cudamend.tree import dependencies, roles
@@ -45,6 +47,7 @@ class SetuptoolsBuilder(Builder):
         self._sources = [tree.source(path) for path in self.scripts]
         self._code = "\n".join(source.code for source in self._sources)
         self._uses_torch = any(map(script.uses_torch, self._sources))
+        self.installs = "install" in settings.target
 
     @classmethod
     def offers(cls, tree: SourceTree) -> Iterator[Offer]:
@@ -89,6 +92,8 @@ class SetuptoolsBuilder(Builder):
 
     def steps(self, job: Job) -> Procedure:
         environment, targets = self._environment(job), self._targets
+        if not job.exported:
+            environment |= guard.variables(environment.get("PYTHONPATH", ""))
         # A helper module of a larger project must not fail the build of the project itself.
         is_helper = not self._uses_torch and self.files == self.scripts
         optional = is_helper and any(
@@ -108,7 +113,8 @@ class SetuptoolsBuilder(Builder):
         caches = [*folder.glob("build/temp*/**/CMakeCache.txt")] if job.rebuild else []
         stale = [path for cache in caches for path in (cache, cache.with_name("CMakeFiles"))]
         switches = {"python": python, **self.settings.set}
-        return Procedure(steps, {}, switches, stale, wheels, policy=Policy(bases=(self.folder,)))
+        notes = [note for source in self._sources for note in side_effects.notes_on(source)]
+        return Procedure(steps, {}, switches, stale, wheels, notes, policy=Policy(bases=(self.folder,)))
 
     def _require_fitting(self) -> None:
         python, packages = self.python.executable, self.python.packages
@@ -173,6 +179,8 @@ class SetuptoolsBuilder(Builder):
     def _environment(self, job: Job) -> dict[str, str]:
         switches = {name for source in self._sources for name in script.cuda_switches(source)}
         environment = {name: os.environ.get(name, "1") for name in sorted(switches)}
+        for source in self._sources:
+            environment |= side_effects.forcing_a_build(source)
         environment |= {"CUDAHOME": str(job.toolchain.root), "CMAKE_POLICY_VERSION_MINIMUM": "3.5"}
         borrowed = (folder for source in self._sources for folder in script.borrowed_folders(source))
         modules = [str(self.tree.root / folder) for folder in borrowed]
@@ -180,6 +188,8 @@ class SetuptoolsBuilder(Builder):
             # Last, for a ninja that pip installed: a conda environment's compilers must not come first.
             inherited = job.toolchain.environment()
             environment["PATH"] = os.pathsep.join([inherited["PATH"], str(self.python.executable.parent)])
+            if places.is_ours(self.python.executable.parent):
+                environment |= conventions.python_first(job, self.python)
             modules += [str(job.toolchain.root / view.MODULES)] if self._lacks_cython else []
             modules = [*filter(None, [inherited.get("PYTHONPATH")]), *modules]
         environment |= {"PYTHONPATH": os.pathsep.join(modules)} if modules else {}
@@ -193,14 +203,14 @@ class SetupCommandBuilder(SetuptoolsBuilder):
         if not settings.python and re.fullmatch(r"python[\d.]*", Path(command[0]).name):
             settings = replace(settings, python=Path(command[0]))
         super().__init__(tree, path, replace(settings, target=("inplace",)))
-        self.command = command
+        self.command, self.installs = command, True
 
     def steps(self, job: Job) -> Procedure:
         environment = (
             self._environment(job) | conventions.python_first(job, self.python) | dict(self.settings.set)
         )
         step = Step(shlex.join(self.command), self.command, self.tree.root, environment)
-        return replace(super().steps(job), steps=[step])
+        return replace(super().steps(job), steps=[step], notes=())
 
 
 def _compiles_what_is_in(code: str, folder: str, other: str) -> bool:

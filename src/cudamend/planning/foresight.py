@@ -1,0 +1,53 @@
+"""A tree's own Python as it will be, for plans that install nothing."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from cudamend.frameworks.framework import all_frameworks
+from cudamend.machine.frameworks import TensorFlow, Torch
+from cudamend.machine.interpreter import Interpreter, read_interpreter
+from cudamend.packages.environment import Environment
+from cudamend.planning.planner import Planner
+from cudamend.planning.python_needs import SETUPTOOLS_WITH_WHEEL, PythonNeed, torch_for
+from cudamend.tree.requirement_files import Wanted
+
+_BUILD_TOOLS = {"setuptools": SETUPTOOLS_WITH_WHEEL, "wheel": (0,), "pip": (0,), "Cython": (3,)}
+_NEWEST_TENSORFLOW = (2, 22)
+
+
+class Foresight:
+    def __init__(self, planner: Planner) -> None:
+        self.planner, self.root, self.environment = planner, planner.root, Environment.of(planner.root)
+
+    def last_base(self) -> Path | None:
+        record = self.environment.record()
+        return Path(record.base) if record else None
+
+    def made_for(self, need: PythonNeed) -> Interpreter | None:
+        return read_interpreter(self.environment.python) if self.last_base() == need.base.executable else None
+
+    def interpreter(self, need: PythonNeed) -> Interpreter:
+        python = self.made_for(need) or replace(need.base, executable=self.environment.python)
+        python = replace(python, packages=_BUILD_TOOLS | python.packages)
+        for wanted in self.frameworks_to_install(need):
+            home = self.environment.folder / wanted.name
+            if wanted.name == "torch":
+                build = torch_for(self.planner.machine, self.planner.archs, self.planner.settings)
+                python = replace(python, torch=Torch(build.newest, build.cuda, home))
+            else:
+                python = replace(python, tensorflow=TensorFlow(_NEWEST_TENSORFLOW, home))
+        return python
+
+    def provide(self, need: PythonNeed) -> None:
+        pass
+
+    def frameworks_to_install(self, need: PythonNeed) -> list[Wanted]:
+        planner, python = self.planner, self.made_for(need) or need.base
+        kinds = (kind for kind in all_frameworks() if kind.module in need.frameworks)
+        return [
+            Wanted("torch", torch_for(planner.machine, planner.archs, planner.settings).releases)
+            if kind.module == "torch"
+            else Wanted("tensorflow", ">=2.9", ("and-cuda",) if planner.machine.gpus else ())
+            for kind in kinds
+            if not kind.is_in(python)
+        ]
