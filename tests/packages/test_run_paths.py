@@ -26,6 +26,7 @@ def test_a_wheel_finds_its_frameworks_libraries_in_another_environment(tmp_path)
         for folder in (first / "torch/lib", unused, toolkit)
         for flag in ("L", "Wl,-rpath=")
     ]
+    places.append(f"-Wl,-rpath=$ORIGIN/../../../..{first}/torch/lib")
     source = "int part(void), extra(void); int sum(void) { return part() + extra(); }"
     module = library(tmp_path / "_C.so", source, *places, "-lframework", "-lextra")
     wheel = write_wheel(tmp_path, "ops", "1.0", {"ops/inner/_C.so": module.read_bytes()})

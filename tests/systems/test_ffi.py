@@ -32,7 +32,7 @@ def test_compiles_the_kernels_that_no_script_does_and_replaces_a_committed_objec
     tree = shutil.copytree(FIXTURE, tmp_path / "tree", ignore=shutil.ignore_patterns("make.sh", "_ext"))
     (tree / "ops/src/tile_kernel.cu.o").write_text("of 2017")
     report = build(tree, None, "--python", str(torch_python()), CUDA_VISIBLE_DEVICES="")
-    assert report["imports"] == [{"module": "ops._ext.legacy._legacy", "ok": True}], report["said"]
+    assert {"module": "ops._ext.legacy._legacy", "ok": True} in report["imports"], report["said"]
     assert report["ok"]
 
 

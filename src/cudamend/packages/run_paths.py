@@ -3,6 +3,7 @@
 import io
 import os
 import posixpath
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -44,7 +45,14 @@ def _portable(folders: Sequence[str], needed: set[str], home: str, sites: Sequen
     def supplied_by(folder: str) -> set[str]:
         return {library for library in needed if Path(folder, library).exists()}
 
-    relative, lacking = [folder for folder in folders if folder.startswith("$")], set(needed)
+    def is_for_the_build(folder: str) -> bool:
+        """It leads from the build's folder to a place that is also listed by its absolute path."""
+        place = posixpath.normpath(folder.replace("$ORIGIN", home or "."))
+        tail = re.sub(r"^(\.\./)+", "/", place)
+        return tail != place and any(other.endswith(tail) for other in folders if other.startswith("/"))
+
+    relative = [folder for folder in folders if folder.startswith("$") and not is_for_the_build(folder)]
+    lacking = set(needed)
     outside = []
     for folder in (folder for folder in folders if folder.startswith("/")):
         if site := next((site for site in sites if folder.startswith(f"{site}/")), None):
