@@ -25,7 +25,7 @@ from cudamend.watch.tracebacks import tracebacks
 PYTHON_CODES = (
     "numpy-alias", "python-changed-meaning", "python-library-api", "python-removed-module",
     "python-skimage-keyword", "python-syntax", "python-version-test", "python-yaml-loader", "python2",
-    "torch-legacy-function", "torch-python-api",
+    "torch-apex-amp", "torch-legacy-function", "torch-python-api",
 )  # fmt: skip
 
 Consent = Callable[[Finding], bool]
