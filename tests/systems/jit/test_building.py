@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -96,6 +97,32 @@ def test_an_extension_is_compiled_once_and_then_imported_at_once(tmp_path):
     assert outdated.stdout == "slow path\n" and "plugin could not be compiled" in outdated.stderr
     report = build(tree, None, *flags, CUDA_VISIBLE_DEVICES="")
     assert not report["ok"] and "nonsense" in report["said"]
+
+
+@pytest.mark.toolchain
+def test_load_inline_is_compiled_ahead_too(tmp_path):
+    script = f"""
+        from torch.utils.cpp_extension import load_inline
+        def answer():
+            text = {textwrap.dedent(BINDING)!r} + "int answer() {{ return 42; }}"
+            return load_inline("plugin", text, no_implicit_headers=True).answer
+    """
+    report = build(tmp_path / "tree", {"ops/operator.py": script}, "--python", str(torch_python()))
+    assert report["ok"], report["said"]
+    assert answer_without_a_compiler(tmp_path / "tree").stdout == "42\n"
+
+
+@pytest.mark.toolchain
+def test_a_string_for_pycuda_is_compiled_with_nvcc(tmp_path):
+    """Only the folder of PyCUDA is looked at, so an empty package serves."""
+    site = write_tree(tmp_path / "site", {"pycuda/__init__.py": ""})
+    script = "from pycuda.compiler import SourceModule\n"
+    script += "SourceModule('__global__ void k() { VALUE; }', options=[%r])\n"
+    for option, is_good in (("-DVALUE=", True), ("-DVALUE=nonsense", False)):
+        report = build(
+            tmp_path / "tree", {"op.py": script % option}, "--python", sys.executable, PYTHONPATH=str(site)
+        )
+        assert report["ok"] == is_good, report["said"]
 
 
 def test_a_failure_that_the_wrapper_hides_fails_the_script(tmp_path):

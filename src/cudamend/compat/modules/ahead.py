@@ -112,7 +112,10 @@ def run_site(path: str, program: str) -> None:
     if os.environ.get("CUDAMEND_JIT_ARCHS"):
         describe_the_target(os.environ["CUDAMEND_JIT_ARCHS"])
         # Some wrappers copy their sources to PyTorch's cache.
-        os.environ["TORCH_EXTENSIONS_DIR"] = str(HERE / ".cudamend_jit")
+        copies = HERE / ".cudamend_jit"
+        copies.mkdir(exist_ok=True)
+        (copies / ".gitignore").write_text("*\n")
+        os.environ["TORCH_EXTENSIONS_DIR"] = str(copies)
     package = enter_package(file)
     sys.argv = [path]
     names = {"__file__": str(file), "__package__": package, "__name__": f"{package}.{file.stem}".lstrip(".")}
