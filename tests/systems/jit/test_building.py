@@ -183,6 +183,14 @@ def test_nvcc_that_python_calls_is_run_for_the_target(tmp_path):
             },
             ["setuptools"],
         ),
+        (
+            {
+                "setup.py": "from torch.utils.cpp_extension import CUDAExtension\nsetup(ext_modules=[])\n",
+                "ops/__init__.py": "# from .loading import module\n",
+                "ops/loading.py": LOAD + "module = load('op_cuda', ['a.cu'])\n",
+            },
+            ["setuptools"],
+        ),
     ],
 )
 def test_takes_only_what_no_other_build_makes(tmp_path, files, systems):

@@ -14,6 +14,7 @@ from cudamend.systems.jit.sites import Site, sites
 from cudamend.systems.setuptools import script
 from cudamend.systems.system import Builder, Job, Needs, Offer, Procedure, Step, system
 from cudamend.tree import dependencies, roles
+from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
 
 _SCRIPT = "cudamend_ahead.py"
@@ -131,4 +132,16 @@ def _wanted(tree: SourceTree) -> list[Site]:
         path for path in tree.remember(script.extension_scripts) if script.uses_torch(tree.source(path))
     )
     built = tuple(conventions.prefix_of(posixpath.dirname(path)) for path in scripts)
-    return [site for site in sites(tree) if not (site.is_conditional and site.path.startswith(built))]
+    return [
+        site
+        for site in sites(tree)
+        if not (site.path.startswith(built) and (site.is_conditional or _is_left_over(tree, site.path)))
+    ]
+
+
+def _is_left_over(tree: SourceTree, path: str) -> bool:
+    """A module of a package that no other file names."""
+    folder, name = posixpath.split(path.removesuffix(".py"))
+    others = (tree.source(other) for other in tree.paths_with([name], Kind.PYTHON) if other != path)
+    is_member = f"{folder}/__init__.py" in tree.kinds and name != "__init__"
+    return is_member and not any(any(source.words([name])) for source in others)
