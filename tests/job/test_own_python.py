@@ -141,6 +141,16 @@ def test_a_package_that_fails_is_named_and_only_its_own_fault_fails_the_build(tm
     ]
 
 
+def test_only_a_build_against_pytorch_stops_for_the_lack_of_it(tmp_path):
+    python = str(user_python(tmp_path / "env"))
+    report = build(tmp_path / "plain", PROJECT, "--python", python, "--dry-run")
+    assert report["ok"] and "torch>=2.11" in report["environment"]["missing"]
+    script = "from torch.utils.cpp_extension import CUDAExtension\nsetup(name='ops', ext_modules=[])\n"
+    tree = write_tree(tmp_path / "extension", {"setup.py": script})
+    done = cudamend("build", tree, "--yes", "--python", python, "--arch", "90")
+    assert done.returncode == 2 and "has no PyTorch, which the build needs" in done.stderr
+
+
 def test_a_dependency_with_cuda_source_is_ported_and_built(tmp_path, variables):
     write_sdist(tmp_path / "index", "fills", "1.0", CUDA_PACKAGE | {"name": str(tmp_path)})
     write_wheel(tmp_path / "index", "layers", "1.0", requires=["fills"])

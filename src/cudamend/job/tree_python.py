@@ -197,7 +197,7 @@ class TreePython(Foresight):
 
     def _require(self, need: PythonNeed, frameworks: Sequence[Wanted], missing: dict[str, str]) -> None:
         """Nothing can be built without its framework."""
-        for wanted in frameworks if any(builder.python for builder in need.builders) else ():
+        for wanted in frameworks if need.is_built_against_them else ():
             if reason := next(
                 (why for name, why in missing.items() if re.match(rf"{wanted.name}\b(?!-)", name)), None
             ):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from cudamend.errors import NoFitError
 from cudamend.frameworks.framework import all_frameworks
 from cudamend.machine.frameworks import TensorFlow, Torch
 from cudamend.machine.interpreter import Interpreter, read_interpreter
@@ -42,12 +43,17 @@ class Foresight:
         pass
 
     def frameworks_to_install(self, need: PythonNeed) -> list[Wanted]:
-        planner, python = self.planner, self.made_for(need) or need.base
+        python = self.made_for(need) or need.base
         kinds = (kind for kind in all_frameworks() if kind.module in need.frameworks)
-        return [
-            Wanted("torch", torch_for(planner.machine, planner.archs, planner.settings).releases)
-            if kind.module == "torch"
-            else Wanted("tensorflow", ">=2.9", ("and-cuda",) if planner.machine.gpus else ())
-            for kind in kinds
-            if not kind.is_in(python)
-        ]
+        try:
+            return [self._newest(kind.module) for kind in kinds if not kind.is_in(python)]
+        except NoFitError:
+            if need.is_built_against_them:
+                raise
+            return []
+
+    def _newest(self, module: str) -> Wanted:
+        planner = self.planner
+        if module == "torch":
+            return Wanted(module, torch_for(planner.machine, planner.archs, planner.settings).releases)
+        return Wanted(module, ">=2.9", ("and-cuda",) if planner.machine.gpus else ())

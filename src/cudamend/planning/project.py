@@ -87,7 +87,9 @@ def read_project(
     base, need = python, None
     if own and base:
         modules = tuple(kind.module for kind in list(users) or run_on[-1:])
-        need = PythonNeed(tree, base, builders, modules, is_binding=bool(binding_python))
+        need = PythonNeed(
+            tree, base, builders, modules, bool(binding_python), is_built_against_them=bool(users)
+        )
         python = own.interpreter(need)
     for builder in with_python:
         builder.python = (

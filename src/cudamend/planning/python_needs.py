@@ -47,6 +47,8 @@ class PythonNeed:
     frameworks: tuple[str, ...] = ()
     """By module."""
     is_binding: bool = False
+    is_built_against_them: bool = False
+    """Otherwise only its Python needs the frameworks, and the build can do without."""
 
     @property
     def folders(self) -> list[str]:
