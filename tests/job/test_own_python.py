@@ -1,6 +1,7 @@
 """A build with a real compiler, in an environment of the tree's own."""
 
 import http.server
+import shutil
 import subprocess
 import threading
 import zipfile
@@ -144,11 +145,22 @@ def test_a_package_that_fails_is_named_and_only_its_own_fault_fails_the_build(tm
 def test_only_a_build_against_pytorch_stops_for_the_lack_of_it(tmp_path):
     python = str(user_python(tmp_path / "env"))
     report = build(tmp_path / "plain", PROJECT, "--python", python, "--dry-run")
-    assert report["ok"] and "torch>=2.11" in report["environment"]["missing"]
+    assert report["ok"] and "torch>=2.1" in report["environment"]["missing"]
     script = "from torch.utils.cpp_extension import CUDAExtension\nsetup(name='ops', ext_modules=[])\n"
     tree = write_tree(tmp_path / "extension", {"setup.py": script})
     done = cudamend("build", tree, "--yes", "--python", python, "--arch", "90")
     assert done.returncode == 2 and "has no PyTorch, which the build needs" in done.stderr
+
+
+def test_what_was_installed_for_one_pytorch_goes_with_it(tmp_path):
+    for torch, vision in (("2.9.0", "0.24.0"), ("2.10.0", "0.25.0")):
+        write_wheel(tmp_path / "index", "torchvision", vision, requires=[f"torch=={torch}"])
+    for torch, vision in (("2.9.0", "0.24.0"), ("2.10.0", "0.25.0")):
+        shutil.rmtree(tmp_path / "env", ignore_errors=True)
+        python = user_python(tmp_path / "env", write_torch(tmp_path, torch))
+        files, index = {"train.py": "import torch, torchvision\n"}, str(tmp_path / "index")
+        report = build(tmp_path / "tree", files, "--python", str(python), PIP_FIND_LINKS=index)
+        assert installed(report["python"]) == {"torch": torch, "torchvision": vision}
 
 
 def test_a_dependency_with_cuda_source_is_ported_and_built(tmp_path, variables):

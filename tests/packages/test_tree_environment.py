@@ -154,6 +154,14 @@ def test_without_uv_it_says_so_and_goes_on(user, tmp_path):
     assert "yacs is not installed: uv is not installed; `pip install uv`" in user.said
 
 
+def test_a_mending_run_installs_what_an_import_turns_out_to_need(user):
+    user.has()
+    for name in ("yacs", "tqdm"):
+        write_wheel(user.index, name, "1.0")
+    files = {"train.py": "import yacs\ndef main():\n    import tqdm\n    print(tqdm.version)\nmain()\n"}
+    assert user.run(files, "python", user.tree / "train.py", flags=("--mend", "--yes")) == "1.0"
+
+
 def test_the_cache_lists_an_environment_by_its_tree(user):
     user.has()
     write_wheel(user.index, "yacs", "1.0")

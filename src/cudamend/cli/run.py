@@ -32,7 +32,7 @@ def command(
         raise CudamendError("--written-for has no effect on a plain run", "Add --mend, or give it to `fix`.")
     if _lacks_its_python(tree):
         from cudamend.cli.progress import Progress
-        from cudamend.job.unbuilt import provide_python
+        from cudamend.job.run_python import provide_python
 
         provide_python(tree, Progress(yes=yes))
     if mend:

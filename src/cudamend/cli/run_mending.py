@@ -10,6 +10,8 @@ import click
 from cudamend import porting
 from cudamend.cli.findings import as_text
 from cudamend.cli.output import counted, plain
+from cudamend.cli.progress import Progress
+from cudamend.job.run_python import supply_for
 from cudamend.rules.engine import Finding, Selection
 from cudamend.settings import load_settings
 from cudamend.watch.session import Session
@@ -27,9 +29,11 @@ def run_and_mend(
 ) -> int:
     settings = load_settings(tree, {"written_for": written_for})
     target = porting.porting_target(tree, settings)
-    session = Session(
-        tree, target, Selection(settings.select, settings.ignore), partial(_ask, yes), _show_ports
+    selection, supply = (
+        Selection(settings.select, settings.ignore),
+        partial(supply_for, tree, Progress(yes=yes)),
     )
+    session = Session(tree, target, selection, partial(_ask, yes), _show_ports, supply)
     _say(f"old Python in {tree} is ported as it shows, so the command may be stopped and run more than once")
     outcome = session.run(command, environment)
     for finding in outcome.left:

@@ -2,16 +2,14 @@
 
 import json
 import posixpath
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from cudamend import process
-from cudamend.facts.distributions import FRAMEWORKS, distributions_of
 from cudamend.job.imports import Import, with_driver
 from cudamend.job.outcome import Observer, Outcome
-from cudamend.job.tree_python import TreePython
+from cudamend.job.tree_python import NO_MODULE, TreePython
 from cudamend.planning.environment import run_environment
 from cudamend.planning.plan import Plan
 from cudamend.tree import python_imports, roles
@@ -35,7 +33,6 @@ for name, home in [*((name, "") for name in frameworks), *modules.items()]:
         print(json.dumps([name, output]), file=file)
 import os; os._exit(0)
 """
-_NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
 _MOST_ATTEMPTS = 25
 _MOST_PROGRAMS = 4
 _SECONDS = 900
@@ -51,7 +48,7 @@ def prove(plan: Plan, python: TreePython, outcome: Outcome, observer: Observer) 
     programs = [] if is_package else python_imports.programs(tree)
     modules = dict.fromkeys(sorted(holders), "") | ({} if is_package else dict(_own_modules(tree, programs)))
     modules = {name: home for name, home in modules.items() if name not in built}
-    results, ported, tried = list[Import](), set[str](), set[str]()
+    results, ported = list[Import](), set[str]()
     start = tree.root / posixpath.dirname(programs[0]) if programs else python.environment.built
     for _ in range(_MOST_ATTEMPTS if modules else 0):
         with observer.running(
@@ -59,10 +56,7 @@ def prove(plan: Plan, python: TreePython, outcome: Outcome, observer: Observer) 
         ):
             results = _import(plan, python, modules, start)
         output = "\n".join(result.output for result in results if result.output)
-        names = {name for module in _NO_MODULE.findall(output) for name in distributions_of(module)}
-        names -= {*tried, *FRAMEWORKS}
-        tried |= names
-        has_grown = bool(names) and python.add(need, sorted(names))
+        has_grown = python.add_for(need, output)
         mended = (
             mend_traceback(tree.root, output, tree.target, selection=python.selection).ported
             if output
@@ -94,7 +88,7 @@ def _is_broken(result: Import, built: set[str]) -> bool:
     """A package or a GPU that this machine lacks is no fault of the build."""
     if not result.output or result.lacks_a_gpu:
         return False
-    absent = _NO_MODULE.search(result.output)
+    absent = NO_MODULE.search(result.output)
     own = {result.module, *(name.partition(".")[0] for name in built)}
     return not absent or absent[1].partition(".")[0] in own
 

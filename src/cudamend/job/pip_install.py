@@ -53,6 +53,10 @@ class ImportFailedError(CudamendError):
 
 
 def install(listing: Listing, manner: Manner, settings: Settings, observer: Observer) -> Installed:
+    if listing.has_hashes:
+        raise CudamendError(
+            "cudamend cannot check the hashes of requirements", "Take the --hash options out."
+        )
     active = os.environ.get("VIRTUAL_ENV")
     named = settings.python or (Path(active) if active and Path(active, "bin/python").exists() else None)
     site = read_site(find_interpreter(named, with_torch=False).executable)

@@ -29,7 +29,7 @@ from cudamend.packages.choice import Choice
 from cudamend.packages.environment import Environment
 from cudamend.packages.uv import Release, UvError
 from cudamend.patch import journal
-from cudamend.planning.python_needs import torch_for
+from cudamend.planning.torch_choice import torch_for
 from cudamend.settings import Settings
 from cudamend.storage import cache_home
 from cudamend.systems.setuptools.package import compiles_for_the_gpu
@@ -49,7 +49,7 @@ class BuildFailedError(CudamendError):
         checks = (check.detail for check in outcome.checks if check.status == "failed")
         errors = (error.text for failure in outcome.failures if (error := failure.explanation.first_error))
         reason = next(errors, None) or next(checks, "it made no wheel")
-        super().__init__(f"{title} does not build: {reason}", f"The full log is {outcome.log}")
+        super().__init__(f"{title} does not build: {reason}", f"The full log is {outcome.log}.")
         self.outcome, self.root = outcome, root
 
 

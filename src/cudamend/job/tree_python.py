@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cudamend import process
 from cudamend.errors import CudamendError
-from cudamend.facts.distributions import distributions_of
+from cudamend.facts.distributions import FRAMEWORKS, distributions_of
 from cudamend.job.outcome import Observer, Packages
 from cudamend.job.source_wheels import PackageBuilder, SourceWheels
 from cudamend.locks import taking_turns
@@ -23,13 +23,14 @@ from cudamend.packages.environment import Record
 from cudamend.packages.uv import Uv, UvError
 from cudamend.planning import python_needs
 from cudamend.planning.environment import python_homes
-from cudamend.planning.foresight import Foresight
+from cudamend.planning.foresight import Foresight, frameworks_of
 from cudamend.planning.plan import Plan
 from cudamend.planning.planner import Planner
 from cudamend.planning.python_needs import PythonNeed, Wants
 from cudamend.tree.python_imports import Imported
 from cudamend.tree.requirement_files import Wanted
 
+NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
 _BUILD_FOLDER = re.compile(r"(lib|temp|bdist)\.\w+-.*")
 _BROKEN = "it installs, and fails on import"
 _NOT_AGREED = "nobody agreed to install it; --yes does"
@@ -43,6 +44,7 @@ class TreePython(Foresight):
         self.is_dry = False
         self.is_declined = False
         self._provided: set[tuple[Path, tuple[str, ...]]] = set()
+        self._added: set[str] = set()
         self._paths: list[str] = []
         self._uv: Uv | None = None
 
@@ -79,11 +81,15 @@ class TreePython(Foresight):
             if wanted.place or not wanted.admits(self._site(need, base).versions.get(wanted.name))
         }
 
-    def add(self, need: PythonNeed, names: Iterable[str]) -> bool:
-        """Installs what an import turned out to need. Returns whether there is anything new."""
+    def add_for(self, need: PythonNeed, output: str) -> bool:
+        """Installs what the tracebacks in `output` miss. Returns whether there is anything new."""
+        names = {name for module in NO_MODULE.findall(output) for name in distributions_of(module)}
+        if not (names := names - {*self._added, *FRAMEWORKS}):
+            return False
+        self._added |= names
         with taking_turns(self.environment.lock):
             site, before = read_site(self.environment.python), len(self.packages.installed)
-            wanted = [python_needs.fitted(Wanted(name), site, need) for name in names]
+            wanted = [python_needs.fitted(Wanted(name), site, need) for name in sorted(names)]
             choice = self._choice(need, site)
             choice.add(found for found in wanted if found.name not in self.packages.missing)
             if choice.pending and self._is_agreed(choice):
@@ -99,7 +105,7 @@ class TreePython(Foresight):
             top = found.module.partition(".")[0]
             is_stated = top.lower().replace("_", "-") in self.packages.missing
             if not (top in site.importable or top.startswith("cudamend_") or is_stated):
-                is_known = distributions_of(found.module) and top not in ("torch", "tensorflow")
+                is_known = distributions_of(found.module) and top not in FRAMEWORKS
                 self.packages.unknown |= {} if is_known or top in self.packages.unknown else {top: found.path}
 
     def unpack_wheels(self, plan: Plan, started: float) -> list[Path]:
@@ -114,7 +120,7 @@ class TreePython(Foresight):
             if path.suffix == ".whl" and path.stat().st_mtime >= started
         }
         homes = exposure.expose(self.root, made, self.environment.built)
-        sites = [str(found.home.parent) for found in _frameworks_of(plan.project.python)]
+        sites = [str(found.home.parent) for found in _installed_frameworks(plan.project.python)]
         for wheel in made:
             if kept := wheels.relocate(wheel, sites):
                 self._observer.note(
@@ -141,7 +147,7 @@ class TreePython(Foresight):
         return imports, base, python_needs.wants_of(need, imports, base, is_package=is_package)
 
     def _site(self, need: PythonNeed, base: Site) -> Site:
-        return read_site(self.environment.python) if self.last_base() == need.base.executable else base
+        return read_site(self.environment.python) if self.made_for(need) else base
 
     def _choice(self, need: PythonNeed, site: Site, cache: Path | None = None) -> Choice:
         if not self._uv or self._uv.python != site.python:
@@ -162,7 +168,9 @@ class TreePython(Foresight):
         self.packages.missing |= choice.missing
 
     def _settle(self, need: PythonNeed, wants: Wants, base: Site, imports: Sequence[Imported]) -> None:
-        record = self.environment.make(self.root, base)
+        if not self.made_for(need):
+            self.environment.remove()
+        record = self.environment.make(self.root, base, frameworks_of(need.base))
         read_interpreter.cache_clear()
         site = read_site(self.environment.python)
         frameworks = self.frameworks_to_install(need)
@@ -187,7 +195,7 @@ class TreePython(Foresight):
             self._install(need, choice)
             broken += self._relax_the_broken(need, choice, _tops(imports))
         self._close(need, choice)
-        settled = "" if self.packages.missing else digest
+        settled = "" if self.packages.missing or choice.uv.unreachable else digest
         self.environment.save(
             replace(
                 self._record(), settled=settled, relaxed=self.packages.relaxed, broken=list(map(str, broken))
@@ -220,6 +228,8 @@ class TreePython(Foresight):
         return choice
 
     def _is_agreed(self, choice: Choice) -> bool:
+        if self.planner.settings.is_package:
+            return True  # Whoever asked for the package asked for what builds it.
         pending = choice.pending
         size = " (several GB)" if any(pin.startswith(("torch==", "tensorflow==")) for pin in pending) else ""
         text = f"{', '.join(pending)}, with what they depend on{size}, into {self.environment.folder}"
@@ -311,5 +321,5 @@ def _tops(imports: Iterable[Imported]) -> list[str]:
     return sorted({found.module.partition(".")[0] for found in imports})
 
 
-def _frameworks_of(python: Interpreter | None) -> list[Torch | TensorFlow]:
+def _installed_frameworks(python: Interpreter | None) -> list[Torch | TensorFlow]:
     return [found for found in (python.torch, python.tensorflow) if found] if python else []

@@ -138,7 +138,7 @@ class Choice:
                 # Once it is ruled out, the resolver takes another release or names who needs it.
                 if not self._lenient:
                     raise
-                self.missing[str(release)] = str(error)
+                self.missing[str(release)] = f"{error}. {error.hint}".strip()
                 self._limits.append(f"{release.name}<0")
 
     def is_too_old(self, wanted: Wanted) -> bool:
@@ -198,7 +198,7 @@ class Choice:
             try:
                 name = self._keep(make_wheel(source), str(source))
             except CudamendError as error:
-                self.give_up(wanted, str(error), error)
+                self.give_up(wanted, f"{error}. {error.hint}".strip(), error)
             else:
                 self.wanted[self.wanted.index(wanted)] = Wanted(
                     name, extras=wanted.extras, origin=wanted.origin

@@ -33,6 +33,8 @@ class Record:
     base: str
     """The interpreter whose packages it sees."""
     version: list[int]
+    framework: str = ""
+    """The frameworks that it had then."""
     borrowed: list[str] = field(default_factory=list)
     """That interpreter's folders."""
     homes: list[str] = field(default_factory=list)
@@ -79,7 +81,7 @@ class Environment:
             return None
         return found if found and self.python.exists() and Path(found.base).exists() else None
 
-    def make(self, root: Path, base: Site) -> Record:
+    def make(self, root: Path, base: Site, framework: str) -> Record:
         """Keeps what is there if it was made on the same interpreter."""
         record = self.record()
         if not record or (record.base, record.version[:2]) != (str(base.python), list(base.version[:2])):
@@ -90,7 +92,7 @@ class Environment:
                     f"{base.python} cannot make a virtual environment: {output.text.strip()}",
                     "Name another interpreter with --python.",
                 )
-            record = Record(str(root), str(base.python), list(base.version))
+            record = Record(str(root), str(base.python), list(base.version), framework)
         record = replace(record, borrowed=list(base.folders))
         self.save(record)
         return record

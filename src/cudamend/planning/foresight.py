@@ -9,11 +9,18 @@ from cudamend.machine.frameworks import TensorFlow, Torch
 from cudamend.machine.interpreter import Interpreter, read_interpreter
 from cudamend.packages.environment import Environment
 from cudamend.planning.planner import Planner
-from cudamend.planning.python_needs import SETUPTOOLS_WITH_WHEEL, PythonNeed, torch_for
+from cudamend.planning.python_needs import SETUPTOOLS_WITH_WHEEL, PythonNeed
+from cudamend.planning.torch_choice import torch_for
 from cudamend.tree.requirement_files import Wanted
+from cudamend.versions import dotted
 
 _BUILD_TOOLS = {"setuptools": SETUPTOOLS_WITH_WHEEL, "wheel": (0,), "pip": (0,), "Cython": (3,)}
 _NEWEST_TENSORFLOW = (2, 22)
+
+
+def frameworks_of(python: Interpreter) -> str:
+    torch = python.torch
+    return f"{torch} for CUDA {torch and torch.cuda}, {python.tensorflow}"
 
 
 class Foresight:
@@ -25,7 +32,14 @@ class Foresight:
         return Path(record.base) if record else None
 
     def made_for(self, need: PythonNeed) -> Interpreter | None:
-        return read_interpreter(self.environment.python) if self.last_base() == need.base.executable else None
+        """None also where its PyTorch is no longer the right one: much in it is compiled for that."""
+        record, base = self.environment.record(), need.base
+        if not record or Path(record.base) != base.executable or record.framework != frameworks_of(base):
+            return None
+        made = read_interpreter(self.environment.python)
+        if made and made.torch and not base.torch and need.is_built_against_them:
+            return made if self._newest("torch").admits(dotted(made.torch.version)) else None
+        return made
 
     def interpreter(self, need: PythonNeed) -> Interpreter:
         python = self.made_for(need) or replace(need.base, executable=self.environment.python)

@@ -1,7 +1,6 @@
 """What a tree's own Python environment must hold."""
 
 import ctypes.util
-import platform
 import posixpath
 import re
 import sys
@@ -10,18 +9,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from packaging.specifiers import SpecifierSet
-
-from cudamend.errors import NoFitError
-from cudamend.facts.cuda import DEFAULT_CUDA, driver_floor
+from cudamend.facts.cuda import DEFAULT_CUDA
 from cudamend.facts.distributions import BUILD_TOOLS, FRAMEWORKS, distributions_of, usual_name
-from cudamend.facts.gpus import Arch
-from cudamend.facts.torch import DEFAULT_BUILDS, TorchBuild
 from cudamend.machine import programs
 from cudamend.machine.interpreter import Interpreter
 from cudamend.machine.site import Site
-from cudamend.machine.survey import Machine
-from cudamend.settings import Settings
 from cudamend.systems.system import Builder
 from cudamend.tree import python_imports
 from cudamend.tree.declared import Declared, declared_in
@@ -29,7 +21,6 @@ from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
 from cudamend.tree.python_imports import Imported
 from cudamend.tree.requirement_files import Wanted
-from cudamend.versions import Version, dotted
 
 SETUPTOOLS_WITH_WHEEL = (70, 1)
 # Python has these itself, and their old copies would hide its own.
@@ -191,32 +182,3 @@ def _build_tools(need: PythonNeed) -> Iterator[Wanted]:
             yield Wanted("ninja")
     if any(path.endswith(".pyx") for path in need.tree.paths(Kind.CYTHON)):
         yield Wanted("cython")
-
-
-def torch_for(machine: Machine, archs: Sequence[Arch], settings: Settings) -> TorchBuild:
-    """The newest PyTorch that runs on this driver and these GPUs."""
-    if machine.is_jetson or platform.machine() != "x86_64":
-        raise NoFitError(
-            "no Python here has PyTorch, and cudamend installs it only on x86-64",
-            "Install NVIDIA's or PyTorch's build for this machine, and name its interpreter with --python.",
-        )
-    for build in DEFAULT_BUILDS:
-        # Of a series such as 2, the newest release that has a fitting build.
-        asked = dotted(settings.torch if settings.torch and len(settings.torch) > 1 else build.newest)
-        is_asked = SpecifierSet(build.releases).contains(asked) and asked.startswith(
-            dotted((settings.torch or ())[:1])
-        )
-        has_driver = not machine.usable_driver or machine.usable_driver >= driver_floor(build.cuda)
-        has_cuda = not settings.cuda or settings.cuda[0] == build.cuda[0]
-        if is_asked and has_driver and has_cuda and all(arch.number in build.archs for arch in archs):
-            if not settings.torch:
-                return build
-            newest: Version = settings.torch if len(settings.torch) > 1 else build.newest
-            return build._replace(releases=f"=={dotted(newest)}.*", newest=newest)
-    driver = f" on driver {dotted(machine.usable_driver)}" if machine.usable_driver else ""
-    gpus = ", ".join(f"sm_{arch}" for arch in archs)
-    named = " with that --torch or --cuda" if settings.torch or settings.cuda else ""
-    raise NoFitError(
-        f"no Python here has PyTorch, and no usual build of it runs {gpus}{driver}{named}",
-        "Install one that does, and name its interpreter with --python.",
-    )

@@ -69,6 +69,7 @@ class Listing:
     options: list[tuple[str, str]] = field(default_factory=list)
     """By their long names."""
     faults: list[str] = field(default_factory=list)
+    has_hashes: bool = False
 
 
 def parse_requirement(text: str, folder: Path, origin: str = "") -> Wanted | None:
@@ -145,6 +146,7 @@ class Reader:
         elif found := (parse_editable if name else parse_requirement)(
             re.split(r"\s--", value)[0], self._folder, origin
         ):
+            self.listing.has_hashes |= "--hash" in value
             (self.listing.constraints if as_constraints else self.listing.wanted).append(found)
         else:
             self.listing.faults.append(f"{origin}: {without_secrets(line)!r} is not a requirement")

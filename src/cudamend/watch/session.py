@@ -38,6 +38,8 @@ class Session:
     selection: Selection
     consent: Consent
     on_port: Callable[[list[engine.Finding]], None]
+    supply: Callable[[str], bool] = lambda output: False
+    """Installs the packages that a run's output misses, and says whether it did."""
     _ignored: list[list[str]] = field(default_factory=list)
     _unportable: list[engine.Finding] = field(default_factory=list)
 
@@ -65,7 +67,10 @@ class Session:
                 raised = [note["traceback"] for note in notes if "traceback" in note]
                 mender.read("\n".join([*raised, output.text]), Path.cwd())
             mended = mender.write()
-            if not mended.ported and not any(kinds[sighting["kind"]] for sighting in sightings):
+            is_supplied = not (output.ok or mended.ported) and self.supply(output.text)
+            if not (mended.ported or is_supplied) and not any(
+                kinds[sighting["kind"]] for sighting in sightings
+            ):
                 left = {
                     (found.path, found.source_line): found
                     for found in [*undecided, *self._unportable, *mended.left]

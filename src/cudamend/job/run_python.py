@@ -1,12 +1,14 @@
-"""The Python environment of a tree that is run without having been built."""
+"""The Python environment as `run` needs it, with no build at hand."""
 
 from pathlib import Path
 
 from cudamend.frameworks.framework import all_frameworks
 from cudamend.job.loop import build_package
 from cudamend.job.outcome import Observer
-from cudamend.job.tree_python import TreePython
+from cudamend.job.tree_python import NO_MODULE, TreePython
+from cudamend.machine.interpreter import read_interpreter
 from cudamend.machine.survey import survey
+from cudamend.packages.environment import Environment
 from cudamend.planning.planner import Planner
 from cudamend.planning.project import best_interpreter
 from cudamend.planning.python_needs import PythonNeed
@@ -32,3 +34,12 @@ def provide_python(root: Path, observer: Observer) -> None:
     if python.is_declined:
         # So that the next run asks again.
         python.environment.remove()
+
+
+def supply_for(root: Path, observer: Observer, output: str) -> bool:
+    """Installs what the tracebacks of a run miss, if the tree has an environment. Returns whether it did."""
+    record = NO_MODULE.search(output) and Environment.of(root).record()
+    if not (record and (base := read_interpreter(Path(record.base)))):
+        return False
+    planner = Planner(root, load_settings(root, {}), (), survey())
+    return TreePython(planner, observer, build_package).add_for(PythonNeed(planner.tree, base), output)
