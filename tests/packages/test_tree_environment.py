@@ -70,6 +70,16 @@ def test_pins_are_kept_where_they_work_and_the_users_packages_stay(user, tmp_pat
     assert snapshot(user.home) == before and not python.startswith(str(user.tree))
 
 
+def test_an_old_source_package_is_ported_and_no_other_release_is_built_in_its_place(user):
+    user.has()
+    setup = "from setuptools import setup\nsetup(name='old', version='1.0', py_modules=['old'])\n"
+    write_sdist(user.index, "old", "1.0", {"setup.py": setup, "old.py": "from collections import Iterable\n"})
+    write_sdist(user.index, "large", "1.0", {"setup.py": "raise RuntimeError('no compiler')\n"})
+    write_sdist(user.index, "large", "2.0", {"setup.py": setup.replace("old", "large"), "large.py": ""})
+    assert user.run({"requirements.txt": "old\nlarge==1.0\n"}, "python", "-c", "import old; print(1)") == "1"
+    assert "large==1.0 is not installed" in user.said and "RuntimeError: no compiler" in user.said
+
+
 def test_an_import_is_installed_only_where_its_package_is_certain(user):
     user.has()
     for name in ("pyyaml", "apex", "tqdm", "yacs", "lmdb", "wandb", "termcolor"):

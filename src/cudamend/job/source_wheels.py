@@ -36,6 +36,7 @@ from cudamend.systems.setuptools.package import compiles_for_the_gpu
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
+from cudamend.tree.python_imports import runs_on
 from cudamend.tree.requirement_files import Wanted
 
 PackageBuilder = Callable[[Path, Settings, Observer], Outcome]
@@ -157,23 +158,30 @@ class SourceWheels:
         return wheel
 
     def _make(self, title: str, root: Path, scratch: Path) -> tuple[Path, bool]:
-        """The wheel, and whether it was compiled for the GPU."""
+        """The wheel, and whether it took the toolchain."""
         if not any((root / name).is_file() for name in ("setup.py", "pyproject.toml")):
             raise CudamendError(f"{title} has no setup.py or pyproject.toml", "Try `cudamend build` on it.")
         tree = SourceTree(root, Target())
-        if not compiles_for_the_gpu(tree):
-            if any(path.endswith(".cu") for path in tree.kinds):
-                # It compiles them when it is imported.
-                journal.apply(root, porting.plan_fix(root, self._package_settings()).files)
+        if compiles_for_the_gpu(tree):
+            self._observer.note(f"{title} has GPU code, so it is ported and built here")
+            return self._build_whole(title, tree, scratch), True
+        # An old dependency of a tree is as old as the tree. Kernels that compile at import need it too.
+        is_ported = self._choice.is_lenient or any(path.endswith(".cu") for path in tree.kinds)
+        if is_ported:
+            journal.apply(root, porting.plan_fix(root, self._package_settings()).files)
+        try:
             with self._observer.running(f"build {title}"):
-                try:
-                    self._choice.uv.build_wheel(root, scratch)
-                except UvError as error:
-                    raise CudamendError(f"{title} does not build: {error.last_error}") from None
-            return self._loosened(next(scratch.glob("*.whl")), title, is_compiled=False), False
-        if tree.paths_with(["torch"], Kind.PYTHON):
+                self._choice.uv.build_wheel(root, scratch)
+        except UvError as error:
+            if not (is_ported and "setup.py" in tree.kinds and "ext_modules" in tree.source("setup.py").code):
+                raise CudamendError(f"{title} does not build: {error.last_error}") from None
+            return self._build_whole(title, tree, scratch), True
+        return self._loosened(next(scratch.glob("*.whl")), title, is_compiled=False), False
+
+    def _build_whole(self, title: str, tree: SourceTree, scratch: Path) -> Path:
+        root = tree.root
+        if tree.paths_with(["cpp_extension", "ffi"], Kind.PYTHON) or runs_on(tree, "torch"):
             self._require_torch()
-        self._observer.note(f"{title} has GPU code, so it is ported and built here")
         outcome = self._build(root, self._package_settings(), self._observer)
         made = [root / path for path in outcome.artifacts if path.endswith(".whl")]
         if not (outcome.ok and made):
@@ -181,7 +189,7 @@ class SourceWheels:
         if outcome.changed and not root.is_relative_to(cache_home().resolve()):
             self._observer.note(f"its source was ported; `cudamend undo {root}` takes that back")
         copy = Path(shutil.copy(max(made, key=os.path.getmtime), scratch))
-        return self._loosened(copy, title, is_compiled=True), True
+        return self._loosened(copy, title, is_compiled=True)
 
     def _loosened(self, wheel: Path, title: str, *, is_compiled: bool) -> Path:
         def cannot_work(wanted: Wanted) -> bool:
@@ -222,7 +230,9 @@ class SourceWheels:
         gpu = (self._torch_version(), python.torch and python.torch.cuda, list(map(str, self._archs)))
         # A later cudamend ports better.
         own = importlib.metadata.version("cudamend")
-        return _folder_for(identity, python.module_suffix, own, *(gpu if is_compiled else ()))
+        return _folder_for(
+            identity, python.module_suffix, own, *(gpu if is_compiled else [self._choice.is_lenient])
+        )
 
     def _cached(self, identity: str, title: str) -> Path | None:
         for is_compiled in (True, False):

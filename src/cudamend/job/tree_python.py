@@ -27,6 +27,7 @@ from cudamend.planning.foresight import Foresight, frameworks_of
 from cudamend.planning.plan import Plan
 from cudamend.planning.planner import Planner
 from cudamend.planning.python_needs import PythonNeed, Wants
+from cudamend.tree.files import Kind
 from cudamend.tree.python_imports import Imported
 from cudamend.tree.requirement_files import Wanted
 
@@ -54,7 +55,7 @@ class TreePython(Foresight):
 
     def is_of_use(self, need: PythonNeed) -> bool:
         """Whether the user's own Python lacks anything."""
-        _, base, wants = self._read(need)
+        base, wants = self._read(need)
         unmet = (
             wanted
             for wanted in wants.packages
@@ -66,7 +67,7 @@ class TreePython(Foresight):
         if (need.base.executable, need.frameworks) in self._provided:
             return
         self._provided.add((need.base.executable, need.frameworks))
-        imports, base, wants = self._read(need)
+        base, wants = self._read(need)
         self._paths = wants.paths
         for note in wants.notes:
             self._observer.note(note)
@@ -74,7 +75,7 @@ class TreePython(Foresight):
             self._foresee(need, wants, base)
         else:
             with taking_turns(self.environment.lock):
-                self._settle(need, wants, base, imports)
+                self._settle(need, wants, base)
         self.packages.relaxed |= {
             str(wanted): "the tree's pin never replaces a framework"
             for wanted in wants.set_aside
@@ -140,11 +141,11 @@ class TreePython(Foresight):
         self.environment.save(replace(record, homes=list(dict.fromkeys(map(str, folders)))))
         self._write_scripts(Path(record.base))
 
-    def _read(self, need: PythonNeed) -> tuple[list[Imported], Site, Wants]:
+    def _read(self, need: PythonNeed) -> tuple[Site, Wants]:
         is_package = self.planner.settings.is_package
         imports = python_needs.imports_for(need, is_package=is_package)
         base = read_site(need.base.executable, _tops(imports))
-        return imports, base, python_needs.wants_of(need, imports, base, is_package=is_package)
+        return base, python_needs.wants_of(need, imports, base, is_package=is_package)
 
     def _site(self, need: PythonNeed, base: Site) -> Site:
         return read_site(self.environment.python) if self.made_for(need) else base
@@ -167,7 +168,7 @@ class TreePython(Foresight):
         self.packages.relaxed |= choice.relaxed
         self.packages.missing |= choice.missing
 
-    def _settle(self, need: PythonNeed, wants: Wants, base: Site, imports: Sequence[Imported]) -> None:
+    def _settle(self, need: PythonNeed, wants: Wants, base: Site) -> None:
         if not self.made_for(need):
             self.environment.remove()
         record = self.environment.make(self.root, base, frameworks_of(need.base))
@@ -193,7 +194,7 @@ class TreePython(Foresight):
         elif choice.pending:
             choice = self._with_frameworks(need, frameworks, choice)
             self._install(need, choice)
-            broken += self._relax_the_broken(need, choice, _tops(imports))
+            broken += self._relax_the_broken(need, choice)
         self._close(need, choice)
         settled = "" if self.packages.missing or choice.uv.unreachable else digest
         self.environment.save(
@@ -258,15 +259,18 @@ class TreePython(Foresight):
         sources = {name: built.source for name, built in choice.built.items()}
         self.environment.save(replace(record, sources=record.sources | sources))
 
-    def _relax_the_broken(self, need: PythonNeed, choice: Choice, imported: Sequence[str]) -> list[Wanted]:
+    def _relax_the_broken(self, need: PythonNeed, choice: Choice) -> list[Wanted]:
         """An old wheel may be for NumPy 1, or call what its own dependencies have dropped."""
         site = read_site(self.environment.python)
-        broken = [
-            wanted
-            for wanted in choice.found
-            if wanted.is_capped and str(wanted) not in choice.relaxed and wanted.name not in need.frameworks
-            and not self._imports([module for module in site.modules_of(wanted.name) if module in imported])
-        ]  # fmt: skip
+
+        def is_broken(wanted: Wanted) -> bool:
+            used = [
+                name for name in site.modules_of(wanted.name) if need.tree.paths_with([name], Kind.PYTHON)
+            ]
+            return not self._imports(used) and choice.has_later_wheel(wanted)
+
+        pins = (wanted for wanted in choice.found if wanted.is_capped and wanted.name not in FRAMEWORKS)
+        broken = [wanted for wanted in pins if str(wanted) not in choice.relaxed and is_broken(wanted)]
         if not broken:
             return []
         names = {wanted.name for wanted in broken}

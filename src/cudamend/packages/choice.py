@@ -36,7 +36,7 @@ class Choice:
     def __init__(
         self, uv: Uv, site: Site, *, lenient: bool, constraints: Iterable[str] = (), flags: Sequence[str] = ()
     ) -> None:
-        self.uv, self.site, self._lenient, self._flags = uv, site, lenient, list(flags)
+        self.uv, self.site, self.is_lenient, self._flags = uv, site, lenient, list(flags)
         self._limits = [*constraints, *_OLDEST_COMPANIONS]
         self.wanted: list[Wanted] = []
         self.found: dict[Wanted, Release] = {}
@@ -75,20 +75,22 @@ class Choice:
             answer = answers[wanted]
             if isinstance(answer, UvError):
                 self.give_up(wanted, self._why_absent(), answer)
-            elif self._lenient and not answer.wheels and wanted.is_capped and self._is_compiled(wanted):
+            elif self.is_lenient and not answer.wheels and wanted.is_capped and self._is_compiled(wanted):
                 self.give_up(wanted, "it has no wheel for this Python")
             else:
                 self.found[wanted] = answer
 
-    def give_up(self, wanted: Wanted, reason: str, error: CudamendError | None = None) -> None:
+    def give_up(
+        self, wanted: Wanted, reason: str, error: CudamendError | None = None, *, may_relax: bool = True
+    ) -> None:
         """Takes any release in place of a pin, and leaves out what has none."""
-        if not self._lenient and error and not isinstance(error, UvError):
+        if not self.is_lenient and error and not isinstance(error, UvError):
             raise error
-        if not self._lenient:
+        if not self.is_lenient:
             detail = self.uv.unreachable or error
             raise CudamendError(f"{wanted} cannot be installed: {detail or reason}", "Nothing was installed.")
         self.wanted.remove(wanted)
-        if wanted.is_capped or (wanted.specifier and wanted.name in self.site.versions):
+        if may_relax and (wanted.is_capped or (wanted.specifier and wanted.name in self.site.versions)):
             self.relaxed[str(wanted)] = reason
             self.add([replace(wanted, specifier="")])
             if wanted.with_extras in self.missing:
@@ -136,7 +138,7 @@ class Choice:
                     self._keep(make_wheel(release), str(release))
             except CudamendError as error:
                 # Once it is ruled out, the resolver takes another release or names who needs it.
-                if not self._lenient:
+                if not self.is_lenient:
                     raise
                 self.missing[str(release)] = f"{error}. {error.hint}".strip()
                 self._limits.append(f"{release.name}<0")
@@ -148,10 +150,15 @@ class Choice:
             isinstance(answer, UvError) or (not answer.wheels and self._is_compiled(wanted))
         )
 
+    def has_later_wheel(self, wanted: Wanted) -> bool:
+        """Building some other release than the one that was asked for is not worth its hour."""
+        newest = self._look_up([replace(wanted, specifier="")]).popitem()[1] if wanted.is_capped else None
+        return isinstance(newest, Release) and bool(newest.wheels) and not wanted.admits(newest.version)
+
     def _beside_the_framework(self, wanted: Wanted) -> Wanted:
         installed = self.site.versions.get(wanted.name)
         is_bound = belongs_to_a_framework(wanted.name) and (
-            installed or (self._lenient and wanted.name in COMPANIONS)
+            installed or (self.is_lenient and wanted.name in COMPANIONS)
         )
         if (
             not is_bound
@@ -198,7 +205,10 @@ class Choice:
             try:
                 name = self._keep(make_wheel(source), str(source))
             except CudamendError as error:
-                self.give_up(wanted, f"{error}. {error.hint}".strip(), error)
+                reason = f"{error}. {error.hint}".strip()
+                self.give_up(
+                    wanted, reason, error, may_relax=self.is_lenient and self.has_later_wheel(wanted)
+                )
             else:
                 self.wanted[self.wanted.index(wanted)] = Wanted(
                     name, extras=wanted.extras, origin=wanted.origin
@@ -216,7 +226,7 @@ class Choice:
     @property
     def _completed(self) -> set[str]:
         """pip also brings what an installed package lacks."""
-        names = (wanted.name for wanted in self.wanted if not self._lenient)
+        names = (wanted.name for wanted in self.wanted if not self.is_lenient)
         return {name for name in names if not belongs_to_a_framework(name)}
 
     def _requirements(self) -> list[str]:
@@ -235,7 +245,7 @@ class Choice:
 
     def _blame(self, error: UvError) -> None:
         """Gives up on one of the requirements that uv names: a pin first, and the least binding."""
-        if not self._lenient:
+        if not self.is_lenient:
             raise CudamendError(
                 f"the requirements cannot be met: {self.uv.unreachable or error}", "Nothing was installed."
             )
