@@ -139,6 +139,14 @@ def with_defaults(code: PythonCode, call: ast.Call, keywords: str) -> Edit:
     return replace(code, call.func, f"{COMPAT}.with_defaults({code.text_of(call.func)}, {keywords})")
 
 
+def _has_run(code: PythonCode, statement: ast.stmt, place: ast.AST) -> bool:
+    """Whether every way to `place` passes `statement`. A function is taken to run once its file is loaded."""
+    is_later = code.span(statement).end <= code.span(place).start or code.scope(place) is not code.scope(
+        statement
+    )
+    return is_later and any(outer in code.block(statement) for outer in code.ancestors(place))
+
+
 def reference(
     code: PythonCode, place: ast.AST, name: str, *, is_module: bool = False
 ) -> tuple[str, str] | None:
@@ -152,7 +160,8 @@ def reference(
         return (name.removeprefix("builtins."), "") if is_free else None
     for local, imported in code.imports.items():
         bindings = code.bindings(local, place) if imported in (name, module) else []
-        if bindings and all(isinstance(binding, ast.alias) for binding in bindings):
+        is_import = all(isinstance(binding, ast.alias) for binding in bindings)
+        if is_import and any(_has_run(code, code.statement(binding), place) for binding in bindings):
             return local if imported == name else f"{local}.{member}", ""
     root = name.partition(".")[0]
     if code.bindings(root, place) and code.imports.get(root) != root:

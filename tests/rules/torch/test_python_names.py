@@ -133,3 +133,8 @@ def test_reports_what_needs_a_person(tmp_path, code, reported):
     ported = port_tree(tmp_path, {**EXTENSION, "a.py": code.encode()})
     assert [(one.code, one.line) for one in ported.remaining] == reported
     assert not ported.changed
+
+
+def test_a_successor_is_imported_where_the_files_own_import_comes_too_late(tmp_path):
+    text = "import torch\nold = torch._six.PY3\nif old:\n    import sys\n"
+    assert port_tree(tmp_path, {"a.py": text}).text("a.py").startswith("import sys\n")
