@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from cudamend import state
 from cudamend.errors import CudamendError
 from cudamend.storage import cache_home
 from support import toolkits
@@ -232,3 +233,16 @@ def test_after_a_real_build_nothing_of_the_cache_is_exported(
     copy = write_tree(tmp_path / "copy", files)
     again = toolkits.run("sh", "../sent.sh", cwd=copy, BUILD_PACKAGES=str(home))
     assert again.returncode == 0 and (copy / "app").exists(), again.stdout
+
+
+def test_keeps_hoppers_suffix_and_what_a_build_learnt(colleague: Colleague, tmp_path: Path) -> None:
+    files = {"Makefile": "k.o:\n\tnvcc -arch=sm_90a -c k.cpp -o k.o\n", "k.cpp": ""}
+    source = write_tree(tmp_path / "source", files)
+    state.save(source, state.State(lessons=state.Lessons(include_dirs=("zoo",), all_cuda=True)))
+    write_tree(colleague.tree, files)
+
+    done = colleague.run(colleague.export(source, "--arch", "90"))
+
+    flags = (colleague.tree / "nvcc.log").read_text().splitlines()
+    assert done.returncode == 0 and {"-gencode=arch=compute_90a,code=sm_90a", "cu"} <= set(flags), done.stdout
+    assert any(flag.startswith("-I") and flag.endswith("/zoo") for flag in flags)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from support.building import build, cudamend
+from support.packages import user_python, write_torch
 from support.porting import write_tree
 from support.toolkits import run
 
@@ -283,3 +284,12 @@ def test_gpu_code_from_another_nvcc_is_no_success(tmp_path, cuda13):
     other = f"{cuda13.nvcc_path} -ccbin {cuda13.host_prefix}g++ -arch=sm_90"
     report = build(tmp_path, FORGETFUL | {"Makefile": FORGETFUL["Makefile"].replace("nvcc", other)})
     assert codes(report) == ["build-stale-product"] and "k.o was not made by" in report["diagnoses"][0]["why"]
+
+
+def test_another_pytorch_outdates_what_was_built_for_the_old_one(tmp_path):
+    python = user_python(tmp_path / "env", write_torch(tmp_path / "wheels", "2.14.1"))
+    files = FORGETFUL | {"Makefile": FORGETFUL["Makefile"] + "# Flags as in torch.utils.cpp_extension.\n"}
+    output_after(tmp_path / "tree", files, "--python", str(python))
+    [version] = (tmp_path / "env").glob("lib/*/site-packages/torch/version.py")
+    version.write_text(version.read_text().replace("2.14.1", "2.14.2"))
+    assert "torch/version.py has changed" in origin_check(tmp_path / "tree")["detail"]

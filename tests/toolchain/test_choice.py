@@ -5,6 +5,7 @@ import pytest
 
 from cudamend.errors import CudamendError
 from cudamend.facts.gpus import Arch
+from cudamend.machine import programs
 from cudamend.machine.add_ons import AddOn
 from cudamend.machine.gpus import Gpu
 from cudamend.machine.programs import Compiler
@@ -117,3 +118,10 @@ def test_a_conflict_names_both_sides(request_, machine, sides):
     with pytest.raises(CudamendError) as error:
         first(request_, machine)
     assert all(side in str(error.value) for side in sides), error.value
+
+
+@pytest.mark.parametrize(("isolated", "is_replaced"), [(True, True), (False, False)])
+def test_a_cmake_that_cannot_hide_the_system_is_replaced_where_it_must(monkeypatch, isolated, is_replaced):
+    monkeypatch.setattr(programs, "find_program", lambda name: programs.Program(Path(name), (3, 22)))
+    request = replace(H100, tools=(("cmake", (3, 20)),), own_compiler=isolated)
+    assert ("cmake >=3.23" in first(request, BARE).specs) == is_replaced
