@@ -115,6 +115,17 @@ def test_without_consent_the_command_runs_in_the_users_python_and_is_asked_again
     assert installed(user.run({})) == {"yacs": "1.0"}
 
 
+def test_an_installation_that_was_cut_off_goes_on_with_the_next_run(user):
+    user.has()
+    write_wheel(user.index, "yacs", "1.0")
+    (user.home / "pip.conf").write_text("no section\n")
+    write_tree(user.tree, {"train.py": "import yacs\n"})
+    variables = user.variables | {"VIRTUAL_ENV": str(user.home), "PIP_CONFIG_FILE": ""}
+    stopped = cudamend("run", "--tree", user.tree, "--yes", "--", "true", **variables)
+    assert stopped.returncode == 2 and "pip.conf cannot be read" in stopped.stderr
+    assert installed(user.run({})) == {"yacs": "1.0"}
+
+
 def test_a_tree_that_lacks_nothing_gets_no_environment(user, tmp_path):
     user.has(write_wheel(tmp_path, "yacs", "1.0"))
     assert (user.run({"train.py": "import yacs\n"}), user.said) == (str(user.python), "")

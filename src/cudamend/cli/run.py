@@ -45,5 +45,6 @@ def command(
 def _lacks_its_python(tree: Path) -> bool:
     """Judged by its top folder, since a plain run must cost nothing."""
     marks = ("*.py", "requirements*.txt", "environment*.y*ml", "pyproject.toml", "tools/*.py")
-    is_new = not record.load(tree) and not Environment.of(tree).record() and tree != Path.home()
+    made = Environment.of(tree).record()
+    is_new = not record.load(tree) and not (made and made.is_filled) and tree != Path.home()
     return is_new and any(any(tree.glob(mark)) for mark in marks)

@@ -199,7 +199,11 @@ class TreePython(Foresight):
         settled = "" if self.packages.missing or choice.uv.unreachable else digest
         self.environment.save(
             replace(
-                self._record(), settled=settled, relaxed=self.packages.relaxed, broken=list(map(str, broken))
+                self._record(),
+                is_filled=True,
+                settled=settled,
+                relaxed=self.packages.relaxed,
+                broken=list(map(str, broken)),
             )
         )
         return None

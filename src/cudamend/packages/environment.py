@@ -39,6 +39,8 @@ class Record:
     """That interpreter's folders."""
     homes: list[str] = field(default_factory=list)
     """The folders from which what was built is imported."""
+    is_filled: bool = False
+    """An installation has run to its end, whatever it had to leave out."""
     settled: str = ""
     """A digest of what was asked for, once all of it is there."""
     relaxed: dict[str, str] = field(default_factory=dict)
