@@ -126,6 +126,12 @@ def test_an_installation_that_was_cut_off_goes_on_with_the_next_run(user):
     assert installed(user.run({})) == {"yacs": "1.0"}
 
 
+def test_nothing_is_installed_for_an_interpreter_that_is_named_by_its_path(user):
+    user.has()
+    write_wheel(user.index, "yacs", "1.0")
+    assert (user.run({"train.py": "import yacs\n"}, user.python, "-c", "print(1)"), user.said) == ("1", "")
+
+
 def test_a_tree_that_lacks_nothing_gets_no_environment(user, tmp_path):
     user.has(write_wheel(tmp_path, "yacs", "1.0"))
     assert (user.run({"train.py": "import yacs\n"}), user.said) == (str(user.python), "")

@@ -30,7 +30,9 @@ def command(
     """Run a command in the tree's toolchain, and pass its exit status on."""
     if written_for and not mend:
         raise CudamendError("--written-for has no effect on a plain run", "Add --mend, or give it to `fix`.")
-    if _lacks_its_python(tree):
+    # An interpreter that is named by its path would see nothing of the tree's environment.
+    is_own_choice = "/" in user_command[0] and Path(user_command[0]).name.startswith("python")
+    if not is_own_choice and _lacks_its_python(tree):
         from cudamend.cli.progress import Progress
         from cudamend.job.run_python import provide_python
 
