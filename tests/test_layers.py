@@ -1,6 +1,7 @@
 """Imports run in one direction: from a package to those listed before it."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src/cudamend"
@@ -41,3 +42,18 @@ def test_no_family_of_rules_imports_from_another():
         if f"from cudamend.rules.{family}." in path.read_text(encoding="utf-8")
     ]
     assert families and crossings == []
+
+
+def imported_modules(path):
+    """Also those that only type checking or a function imports."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module:
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+
+def test_no_imports_run_in_a_circle():
+    paths = {
+        ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts): path for path in SOURCE.rglob("*.py")
+    }
+    imports = {name: paths.keys() & set(imported_modules(path)) for name, path in paths.items()}
+    assert len(list(TopologicalSorter(imports).static_order())) == len(paths)

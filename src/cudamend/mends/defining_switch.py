@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from cudamend.mends.mend import Fault, Mend, Situation, mend
 from cudamend.state import Lessons
-from cudamend.tree.c_source import CSource
 from cudamend.tree.declarations import declarations
+from cudamend.tree.index import CSource
 
 _BODY = re.compile(r"\s*(?:const\s*)?\{")
 _LENGTH = re.compile(r"\d+")

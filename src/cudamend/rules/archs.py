@@ -6,7 +6,7 @@ from collections.abc import Collection
 from cudamend.facts.gpus import DEFAULT_ARCH, Arch
 from cudamend.target import Target
 from cudamend.tree.conditions import Block, blocks_around
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 from cudamend.versions import dotted
 
 CODE = "build-gpu-arch"

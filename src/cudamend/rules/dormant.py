@@ -3,10 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import CSource, Source, SourceTree
 
 _VENDOR_FOLDER = re.compile(r"(?i)(?:third|3rd)[-_]?party|extern(?:als?)?|vendor|deps")
 _OPTION = re.compile(r"(?i)(?:(\w+?)_)?(?:use|with|enable|have)_\w+")

@@ -14,8 +14,7 @@ from cudamend.rules.extensions import is_made_from_cython
 from cudamend.rules.headerless import is_read_as_text, without_headers
 from cudamend.rules.headers import Headers
 from cudamend.rules.rule import Edit, Hit, Rule, Safety, all_rules
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source, SourceTree
 
 _MAX_PASSES = 20
 _MAX_SHOWN_LINE = 400

@@ -5,8 +5,7 @@ import re
 
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import tree_includes
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source, SourceTree
 
 EXTENSION_WORDS = ("cpp_extension", "CUDAExtension", "CppExtension")
 _BINDING_HEADER = re.compile(r"Python\.h|boost/python\.hpp")

@@ -4,12 +4,10 @@ import posixpath
 import re
 
 from cudamend.rules.extensions import has_extension
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, Source, SourceTree
 from cudamend.tree.python_code import PythonCode, parse
-from cudamend.tree.source import Source
 
 OLD_MODULE, NEW_MODULE = "torch.utils.ffi", "cudamend_ffi"
 _CREATORS = (f"{OLD_MODULE}.create_extension", f"{NEW_MODULE}.create_extension")

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from cudamend.rules.python_source import prelude_end
 from cudamend.rules.rule import Edit
+from cudamend.tree.index import Source
 from cudamend.tree.lexer import BOM
 from cudamend.tree.python_code import PythonCode
-from cudamend.tree.source import Source
 
 
 def sibling_import(source: Source, code: PythonCode, module: str, names: str = "") -> list[str]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from cudamend.rules.rule import Edit
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import CSource
+from cudamend.tree.index import CSource
 from cudamend.tree.lexer import BOM, blank_c
 from cudamend.tree.preprocessor import Span, preprocess
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from cudamend.rules.rule import Hit
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.kernel_strings import COMPILER_WORDS
-from cudamend.tree.source import Source
 
 # Unless an edit names one of its macros, this part only serves toolkits before CUDA 9.
 _DISPENSABLE_PARTS = {"cuda/warp"}

@@ -9,8 +9,7 @@ from cudamend import compat
 from cudamend.rules import includes
 from cudamend.rules.projects import project_of
 from cudamend.rules.rule import Edit, Hit
-from cudamend.tree.c_source import CSource
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 
 
 class Headers:

@@ -5,9 +5,8 @@ import re
 from collections.abc import Collection
 
 from cudamend.rules.rule import Edit
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 from cudamend.tree.lexer import BOM, blank_c
 from cudamend.tree.preprocessor import Include
 

@@ -10,9 +10,9 @@ from dataclasses import replace as with_fields
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.lexer import blank_script
 from cudamend.tree.python_code import COMPAT, PythonCode, parse
-from cudamend.tree.source import Source
 
 PythonFinder = Callable[[Source, PythonCode, Target], Iterable[Hit]]
 Edits = tuple[Edit, ...]

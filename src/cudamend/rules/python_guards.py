@@ -3,9 +3,8 @@
 import ast
 
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.python_code import PythonCode, last_name
-from cudamend.tree.source import Source
 
 _ABSENCE = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "TypeError"}
 _RELEASE_WORDS = (

@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cudamend.rules.rule import Edit
+from cudamend.tree.index import Source
 from cudamend.tree.lexer import BOM, PYTHON_STRING, blank_python_strings
 from cudamend.tree.preprocessor import Span
 from cudamend.tree.python_code import PythonCode
-from cudamend.tree.source import Source
 
 _FROM_IMPORT = (
     r"(?m)^[ \t]*(?P<statement>from[ \t]+(?P<module>[\w.]+)[ \t]+import\b[ \t]*"

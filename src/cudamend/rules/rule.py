@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from cudamend.registry import import_all
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 
 Safety = Literal["safe", "review"]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from cudamend.rules.rule import Edit
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.preprocessor import Span
-from cudamend.tree.source import Source
 from cudamend.tree.statements import GAP, Statement
 
 

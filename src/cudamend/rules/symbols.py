@@ -6,7 +6,7 @@ from functools import cache
 
 from cudamend.facts.symbols import Lifetime, successor
 from cudamend.rules.rule import Hit, all_rules
-from cudamend.tree.c_source import CSource
+from cudamend.tree.index import CSource
 from cudamend.versions import Version
 
 # A test of some version, or of a header's include guard, that the scan could not evaluate.

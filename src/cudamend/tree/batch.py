@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 
 _DEFAULT = re.compile(
     r"""\bif\s+(?:not\s+defined\s+(?P<name>\w+)|["\[]%(?P<compared>\w+)%["\]]\s*==\s*["\[]["\]])"""

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cudamend.tree.c_source import CSource
+from cudamend.tree.index import CSource
 
 _SCOPE = re.compile(r'(?:\bnamespace\b[\w\s:]*|\bextern\s*" *"\s*)$')
 _RECORD = re.compile(r"\b(?:struct|class|union|enum)\b(?:[^()]|__\s*\(+\w*\)+)*$")

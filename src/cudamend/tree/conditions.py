@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 from cudamend.tree.statements import Statement, sets_flags, statement_at, statements
 from cudamend.versions import Version, find_version, padded
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from cudamend.tree.c_source import CSource
+from cudamend.tree.index import CSource
 
 _NAME_AT_END = re.compile(r"(\w+)(?:\s*<[\w\s:*,]*>)?\s*$")
 _LINK_AT_END = re.compile(r"(?:\s*(?:\.|->)|::)\s*$")

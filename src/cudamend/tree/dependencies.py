@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterable, Sequence
 
 from cudamend.facts.libraries import PYTHON_MODULES, libraries, library_for
 from cudamend.tree import roles
-from cudamend.tree.c_source import CSource
 from cudamend.tree.cmakelists import Call
 from cudamend.tree.expressions import Macro, evaluate
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import resolve
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 from cudamend.tree.preprocessor import Branch
 
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*[<"]([^">\n]+)')

@@ -6,11 +6,9 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, Source, SourceTree
 from cudamend.tree.preprocessor import Branch
-from cudamend.tree.source import Source
 
 
 def resolve(tree: SourceTree, includer: str, name: str) -> str | None:

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from cudamend.errors import CudamendError
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
+from cudamend.tree.c_text import CText
 from cudamend.tree.expressions import Macro
 from cudamend.tree.files import Kind, kind_of, leads_to_outside_source, walk
-from cudamend.tree.source import Source
+from cudamend.tree.text import Text
 from cudamend.tree.word_index import WordIndex, words_in
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -33,6 +33,18 @@ def is_exported(content: bytes) -> bool:
 
 CompiledLines = Mapping[str, Mapping[int, str]]
 """By path and line, what a compiler said there."""
+
+
+class Source(Text):
+    """One file as rules see it: its text, and the way to the rest of the tree."""
+
+    def __init__(self, tree: "SourceTree", path: str, kind: Kind, data: bytes) -> None:
+        super().__init__(path, kind, data)
+        self.tree = tree
+
+
+class CSource(Source, CText):
+    tree: "SourceTree"
 
 
 class SourceTree:
@@ -141,6 +153,10 @@ class SourceTree:
             self._defines[name] = any(source.defines(name) for source in self.c_sources_with([name]))
         return self._defines[name]
 
+    def shares(self, name: str) -> bool:
+        """Whether some file of the tree defines `name` for other files too."""
+        return self.remember(_shares, name)
+
     def macros_named(self, name: str) -> frozenset[Macro]:
         """The different live definitions of a macro across the tree."""
         if name not in self._macros:
@@ -212,6 +228,10 @@ class SourceTree:
         if b"<<<" in data or b"<< <" in data:
             words.add(b"<<<")
         self._index.add(path, words)
+
+
+def _shares(tree: SourceTree, name: str) -> bool:
+    return any(source.shares(name) for source in tree.c_sources_with([name]))
 
 
 def _mentions(tree: SourceTree, names: frozenset[str]) -> bool:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 
 UNIX_SCRIPTS = (Kind.MAKE, Kind.CMAKE, Kind.SHELL)
 SCRIPTS = (*UNIX_SCRIPTS, Kind.BATCH)

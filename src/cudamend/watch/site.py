@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 from cudamend.rules.python_edits import Operation
 from cudamend.rules.torch.changed_defaults import is_scripted
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.python_code import PythonCode, called_name, is_ported, last_name, parse
-from cudamend.tree.source import Source
 from cudamend.watch.tracebacks import Frame
 
 _N = TypeVar("_N", bound=ast.AST)

@@ -13,8 +13,8 @@ from cudamend.rules.script_edits import remove_statement, remove_words
 from cudamend.target import Target
 from cudamend.tree.conditions import blocks_around, flags_matching
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.preprocessor import Span
-from cudamend.tree.source import Source
 from cudamend.tree.statements import GAP, SCRIPTS, Statement
 
 _NAME = r"(?:sm|compute|lto)_\d{2,3}[af]?\b"

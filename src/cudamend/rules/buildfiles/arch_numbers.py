@@ -11,7 +11,7 @@ from cudamend.rules.script_edits import remove_statement
 from cudamend.target import Target
 from cudamend.tree.conditions import flags_matching
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 from cudamend.tree.statements import GAP, SCRIPTS, Statement, statements
 
 _NUMBER = r"\d{1,2}\.?\d"

@@ -10,8 +10,7 @@ from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.conditions import Block, blocks, flags_matching
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source, SourceTree
 
 _NAMES = (*FAMILIES, *map(str.lower, FAMILIES), *map(str.upper, FAMILIES))
 _WORDS = (*_NAMES, *(f"sm_{number}" for numbers in FAMILIES.values() for number in numbers))

@@ -8,7 +8,7 @@ from cudamend.rules.script_edits import cmake_choice
 from cudamend.target import Target
 from cudamend.tree.conditions import blocks_around
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 from cudamend.tree.statements import Statement, statements
 from cudamend.versions import find_version
 

@@ -7,7 +7,7 @@ from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.rules.script_edits import cmake_choice
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 from cudamend.tree.statements import statements
 
 _MESSAGE = "cuDNN 8 moved its version from cudnn.h to cudnn_version.h"

@@ -15,8 +15,7 @@ from cudamend.tree.conditions import blocks_around, flags_matching
 from cudamend.tree.dependencies import paths_under
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen, tree_includes
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.statements import SCRIPTS
 from cudamend.versions import padded
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.makefile import ASSIGNMENT
-from cudamend.tree.source import Source
 from cudamend.tree.statements import statement_at, statements
 
 _CODE = "build-fixed-compiler"

@@ -9,8 +9,8 @@ from cudamend.rules.script_edits import remove_words
 from cudamend.target import Target
 from cudamend.tree.conditions import blocks_around, flags_matching
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.preprocessor import Span
-from cudamend.tree.source import Source
 from cudamend.tree.statements import UNIX_SCRIPTS
 from cudamend.versions import dotted, find_version, matches, padded
 

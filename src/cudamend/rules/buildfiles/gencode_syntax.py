@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.conditions import flags_matching
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 from cudamend.tree.statements import SCRIPTS
 
 _NAME = r"(?:sm|compute)_?\d+(?:\.\d)?[af]?\b"

@@ -6,8 +6,7 @@ import re
 from cudamend.facts.gpus import JETSON_ARCHS
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source, SourceTree
 
 _FETCHES_SOURCE = re.compile(
     r"\bgit\s+clone\b|\b(?:wget|curl)\b(?:.*\\\r?\n)*.*\.(?:zip|tgz|tar)\b|\bapt(?:-get)?\s+source\b"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.lexer import blank_python_strings
-from cudamend.tree.source import Source
 
 # Three empty strings are what the function itself returned for a system that it did not know.
 _GUARDED = 'getattr(platform, "linux_distribution", lambda *_, **__: ("", "", ""))'

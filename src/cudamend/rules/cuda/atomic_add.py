@@ -7,8 +7,8 @@ from cudamend.rules.guards import declaration_span, guard_declaration, is_compil
 from cudamend.rules.rule import Hit, Safety, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 # The CUDA release and the architecture from which each overload is built in.
 _BUILT_IN = {"double": (8, 600), "half": (10, 700), "half2": (10, 600)}

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.c_text import Call
 from cudamend.tree.declarations import declarations
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _CODE = "cuda-changed-arguments"
 _NULL = "CUDAMEND_NULL_SINCE_13"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from cudamend.rules.guards import guard_declaration
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.declarations import declarations
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _TYPES = ("half", "__half")
 # A pattern that starts with plain text is searched many times faster than one that starts with \b.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import Call, CSource
-from cudamend.tree.index import SourceTree
+from cudamend.tree.c_text import Call
+from cudamend.tree.index import CSource, SourceTree
 
 _ANGLES = r"<(?:[^<>;{}]|<[^<>;{}]*>)*>"
 _HEAD = (

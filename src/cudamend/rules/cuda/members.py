@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from cudamend.rules.rule import Edit, Safety
-from cudamend.tree.c_source import CSource
 from cudamend.tree.declarations import declarations, expression_start
+from cudamend.tree.index import CSource
 
 _ACCESS = re.compile(r"\s*(\.|->)\s*$")
 _WRITE = re.compile(r"\s*(?:[-+*/|&^]?=(?!=)|\+\+|--)")

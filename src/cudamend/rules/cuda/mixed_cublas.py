@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen, includers, is_in_tree
+from cudamend.tree.index import CSource
 from cudamend.tree.preprocessor import Include
 
 _CODE = "cuda-mixed-cublas"

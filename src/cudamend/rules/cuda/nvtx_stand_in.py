@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import tree_includes
+from cudamend.tree.index import CSource
 
 _CALLS = ("nvtxRangePushA", "nvtxRangePushEx", "nvtxRangePop", "nvtxRangeStartA", "nvtxRangeEnd", "nvtxMarkA")
 _SWITCH = "CCCL_DISABLE_NVTX"

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import is_in_tree
-from cudamend.tree.source import Source
+from cudamend.tree.index import CSource, Source
 from cudamend.versions import Version
 
 _CODE = "cuda-removed-header"

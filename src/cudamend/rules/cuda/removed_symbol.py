@@ -6,8 +6,8 @@ from cudamend.facts.symbols import removed_cuda_names
 from cudamend.rules.rule import Hit, rule
 from cudamend.rules.symbols import removed_uses
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 
 @rule("cuda-removed-symbol", Kind.C, words=removed_cuda_names())

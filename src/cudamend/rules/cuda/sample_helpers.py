@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from cudamend.rules.includes import removal
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import is_in_tree
+from cudamend.tree.index import CSource
 
 # One family for each header, since a file that takes one may define the names of another itself.
 _ARGUMENTS, _STOPWATCH = "helper_string/arguments", "helper_timer/stopwatch"

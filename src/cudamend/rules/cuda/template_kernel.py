@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from cudamend.rules.cuda.kernel_templates import Mention, launches, mentions_in, mentions_of
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import visible
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 
 _PARTS = ("cuda/launch",)
 _CONFIGURATION = "cudamend::launch"

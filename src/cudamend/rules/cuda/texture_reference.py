@@ -7,10 +7,9 @@ from functools import lru_cache
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import visible
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 
 _CODE = "cuda-texture-reference"
 _TEXTURE_NAMES = (

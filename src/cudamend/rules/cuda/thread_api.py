@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 # Each successor exists since CUDA 4.0, so the rename does no harm on an old toolkit.
 SUCCESSORS = {

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from cudamend.rules.includes import removal
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import includers, is_in_tree, visible
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, Source, SourceTree
 from cudamend.tree.preprocessor import Include
-from cudamend.tree.source import Source
 
 _CODE = "cuda-thrust-include-path"
 _LIBRARIES = ("thrust", "cub")

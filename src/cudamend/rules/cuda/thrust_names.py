@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import includers, is_in_tree, visible
+from cudamend.tree.index import CSource
 
 _CODE = "cuda-thrust-removed"
 _RESTORED = ("unary_function", "binary_function", "identity", "not1", "not2")

@@ -8,8 +8,9 @@ from cudamend.rules.guards import declaration_span, guard_declaration, is_compil
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.c_text import Call
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 from cudamend.tree.lanes.convergence import Convergence
 from cudamend.tree.lanes.values import Spread
 from cudamend.tree.preprocessor import Branch, Span

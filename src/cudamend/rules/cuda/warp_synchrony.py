@@ -11,8 +11,8 @@ from cudamend.rules.guards import is_compiled_for
 from cudamend.rules.rule import Edit, Hit, Safety, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import Block, blocks_of
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 from cudamend.tree.lanes.convergence import Convergence
 from cudamend.tree.lanes.exchanges import Exchange, exchanges_in, may_cross_warps
 from cudamend.tree.lanes.function import Function

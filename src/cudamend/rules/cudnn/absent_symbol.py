@@ -7,8 +7,8 @@ from cudamend.facts.symbols import Lifetime, cudnn_names, lifetime
 from cudamend.rules.rule import Hit, rule
 from cudamend.rules.symbols import certain_uses, removed_uses
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 from cudamend.versions import Version, dotted
 
 REMOVED = {name: life for name, life in cudnn_names().items() if life.removed}

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 
 from cudamend.rules.cudnn.era import predates
 from cudamend.rules.rule import Hit, Safety
-from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.c_text import Call
+from cudamend.tree.index import CSource
 
 PASSES = ("Forward", "BackwardData", "BackwardFilter")
 CONVOLUTIONS = tuple(f"cudnnConvolution{name}" for name in PASSES)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cudamend.rules.cudnn.adapters import adapted
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 from cudamend.tree.known_releases import known_releases
 
 _NAME = "CUDNN_BN_MIN_EPSILON"

@@ -6,8 +6,9 @@ from cudamend.rules.cudnn.adapters import adapted, library_calls
 from cudamend.rules.cudnn.era import ASK_FOR_RELEASE, predates
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.c_text import Call
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _TRAINING = "cudnnBatchNormalizationForwardTraining"
 _CALLS = (_TRAINING, "cudnnBatchNormalizationForwardInference")

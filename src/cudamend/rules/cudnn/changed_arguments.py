@@ -7,8 +7,9 @@ from cudamend.rules.cudnn.adapters import adapted, library_calls
 from cudamend.rules.cudnn.changes import CHANGES
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.c_text import Call
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 ADD_MODES = (
     "cudnnAddMode_t",

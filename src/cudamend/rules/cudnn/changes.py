@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from cudamend.tree.c_source import CSource
+from cudamend.tree.index import CSource
 
 
 class Change(NamedTuple):

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from cudamend.facts.symbols import cudnn_names, lifetime
 from cudamend.rules.cudnn.changes import CHANGES, is_dropped
 from cudamend.rules.symbols import certain_uses
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 from cudamend.tree.lexer import blank_c
 from cudamend.versions import Version
 

@@ -6,8 +6,8 @@ from cudamend.rules.cudnn.adapters import CONVOLUTIONS, FUSED_CONVOLUTION, MATH_
 from cudamend.rules.cudnn.era import ASK_FOR_RELEASE, predates
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _CONVOLVING = (*CONVOLUTIONS, FUSED_CONVOLUTION)
 

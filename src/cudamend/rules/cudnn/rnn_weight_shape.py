@@ -7,8 +7,8 @@ from cudamend.rules.cudnn.adapters import adapted, library_calls
 from cudamend.rules.cudnn.era import ASK_FOR_RELEASE, predates
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _CALLS = ("cudnnGetRNNLinLayerMatrixParams", "cudnnGetRNNLinLayerBiasParams")
 _READER = "cudnnGetFilterNdDescriptor"

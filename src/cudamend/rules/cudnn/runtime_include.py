@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.c_text import Call
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import first_include, headers_seen
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 
 _ALLOCATORS = ("cudaMalloc", "cudaMallocHost", "cudaMallocManaged", "cudaMallocPitch", "cudaHostAlloc")
 # The counts of arguments that only an overload takes.

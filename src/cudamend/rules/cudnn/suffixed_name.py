@@ -6,8 +6,8 @@ from cudamend.rules.cudnn.adapters import adapted
 from cudamend.rules.cudnn.changes import CHANGES, is_dropped
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 # A call that changed in release N went by _v(N-2) with its old arguments and by _v(N-1) with its
 # new ones. Release N+1 dropped both.

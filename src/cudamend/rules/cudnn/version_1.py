@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cudamend.rules.cudnn.adapters import CONVOLUTIONS, adapted, library_calls
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 TENSOR_NAMES = (
     "cudnnTensor4dDescriptor_t",

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 from cudamend.tree.lexer import blank_c
 
 _VERSION = r"\b(?:CUDNN_VERSION\b|cudnnGetVersion\s*\(\s*\))"

@@ -7,9 +7,9 @@ from cudamend.rules.host.reported import complaints
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import visible
+from cudamend.tree.index import CSource
 
 _FROM_BOOST = (
     "shared_ptr weak_ptr make_shared array function tuple thread mutex unordered_map optional any variant"

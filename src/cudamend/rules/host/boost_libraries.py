@@ -9,8 +9,8 @@ from cudamend.target import Target
 from cudamend.tree.conditions import flags_matching
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import tree_includes
+from cudamend.tree.index import Source
 from cudamend.tree.preprocessor import Span
-from cudamend.tree.source import Source
 from cudamend.tree.statements import statements
 from cudamend.versions import dotted
 

@@ -7,7 +7,7 @@ from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.conditions import flags_matching
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 from cudamend.tree.statements import Statement, statements
 
 _CODE = "boost-python-suffix"

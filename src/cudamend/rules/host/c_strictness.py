@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from cudamend.rules.host.standard_headers import lacks_header
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 
 _CODE = "host-c-strictness"
 _FUNCTIONS = {

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import includers, may_include
+from cudamend.tree.index import CSource
 
 _VARIABLE = (
     r"(?m)^(?!extern|static|typedef|using|class|template|namespace|return|(?:struct|union|enum)\s+\w+\s*;)"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cudamend.rules.host.reported import complaints
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _CODE = "host-cxx98-idiom"
 _TO_BOOL = r"(?:not convert|conversion function from) '.*(?:ptr<|stream|optional<).* to 'bool'"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _SPECIFICATION = re.compile(r"throw\s*\(\s*[A-Za-z_:.][\w:<>,.*&\s]*\)(?=\s*(?:[{;=:]|override|final|try))")
 _STATEMENT_HEAD = re.compile(r"\b(?:if|while|for|switch)\s*$|#\s*define\s+\w+$")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 
 _ONLY_A_PATH = re.compile(r"([\w./+-]+)\s*")
 

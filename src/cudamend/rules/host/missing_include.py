@@ -10,8 +10,8 @@ from typing import NamedTuple
 from cudamend.rules.host.standard_headers import lacks_header
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 
 class Facility(NamedTuple):

@@ -7,8 +7,8 @@ from cudamend.rules.host.reported import complaints
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _ZERO_FITS = re.compile(
     r"(?:\b(?:bool|char|short|int|long|unsigned|float|double|size_t|u?int\d+_t)\s|\*)\s*[\w:<>, ]*?\w\s*\("

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from cudamend.rules.host.cudacc_version import MACRO, NUMBER
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import first_include
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 
 _LINES = (
     "#if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ >= 9",

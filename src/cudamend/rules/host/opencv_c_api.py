@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from cudamend.rules.host.opencv_names import C_FUNCTIONS, REMOVED_FUNCTIONS, legacy_headers
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen, is_compiled_as_c, is_in_tree
+from cudamend.tree.index import CSource
 
 _IMAGE_PROCESSING = ("core/core.hpp", "imgproc/imgproc.hpp", "imgproc/imgproc_c.h")
 _REPLACEMENTS = {

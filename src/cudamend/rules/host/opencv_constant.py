@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from cudamend.rules.host.opencv_names import legacy_headers, successors
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen, is_compiled_as_c
+from cudamend.tree.index import CSource
 
 
 @rule("opencv-constant", Kind.C, words=successors())

@@ -7,7 +7,7 @@ from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.conditions import Block, blocks_around, flags_matching
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 from cudamend.tree.statements import UNIX_SCRIPTS, Statement, statements
 
 _PKG_CONFIG = r"(?:pkg-config|\$[({]PKG_?CONFIG[)}])[\w \t=.-]*?[ \t](opencv)(?![\w.+-])[\w \t=.-]*"

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.conditions import blocks_around
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import CSource, Source, SourceTree
 
 _SWITCHES = ("USE_OPENCV", "WITH_OPENCV", "ENABLE_OPENCV", "OPENCV")
 _SWITCH = rf"\b(?P<name>{'|'.join(_SWITCHES)})"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.c_text import Call
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _NAME = "SetTotalBytesLimit"
 # The form with one argument came with 3.6.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.dependencies import PYTHON2_MODULE_CALLS, needs_python2
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _CODE = "host-python-api"
 # Python 2.7 has these successors too, except `PyUnicode_AsUTF8`.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cudamend.tree.c_source import CSource
+from cudamend.tree.index import CSource
 from cudamend.tree.preprocessor import Span
 
 

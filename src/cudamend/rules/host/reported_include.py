@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from cudamend.rules.host.reported import complaints
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _NAMES_BY_HEADER = {
     "algorithm": "sort stable_sort find find_if count_if for_each transform reverse max_element min_element",

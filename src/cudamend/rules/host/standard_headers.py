@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from cudamend.tree.c_source import CSource
 from cudamend.tree.inclusion import includers, includes_reached
+from cudamend.tree.index import CSource
 
 _MAX_INCLUDERS = 3
 # The standard headers for which the rules know what else they bring.

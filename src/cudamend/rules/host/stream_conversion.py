@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 STREAMS = ("ifstream", "ofstream", "fstream", "istringstream", "ostringstream", "stringstream")
 

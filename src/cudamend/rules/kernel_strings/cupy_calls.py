@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from cudamend.rules.python_edits import hit_at, python_rule, replace
 from cudamend.rules.rule import Edit, Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import PythonCode, is_plain
-from cudamend.tree.source import Source
 
 _CODE = "cupy-api"
 _COMPILERS = ("cupy.cuda.compile_with_cache", "cupy.cuda.compiler.compile_with_cache")

@@ -12,10 +12,9 @@ from cudamend.rules.python_edits import python_rule
 from cudamend.rules.rule import Edit, Hit, Rule, all_rules
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.kernel_strings import COMPILER_WORDS, KernelString, compiles_strings, kernel_strings
 from cudamend.tree.python_code import PythonCode
-from cudamend.tree.source import Source
 
 _CODE = "cuda-kernel-string"
 _NAME = "kernel.cu"

@@ -9,8 +9,8 @@ from cudamend.rules.generated_imports import in_place_of, sibling_import
 from cudamend.rules.python_edits import python_rule
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import PythonCode, local_name
-from cudamend.tree.source import Source
 
 _MODULE = "cudamend_nvrtc"
 _SUPPLIED = {"Program", "ProgramException"}

@@ -8,8 +8,7 @@ from cudamend.rules.python_source import bare_code
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source, SourceTree
 
 _CODE = "python-old-cython"
 # No parser of Python reads Cython, so these rules go by patterns.

@@ -7,7 +7,7 @@ from cudamend.rules.python_source import bare_code, from_imports, list_items
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 
 _REPLACED = re.compile(r"(?m)^[ \t]*((?:\w+\.)*compiler)\.spawn[ \t]*=(?!=)")
 _PASSED_ON = re.compile(r"(?:\w+\s*=\s*)?(?:self\.)?(?:search_path|verbose|dry_run)")

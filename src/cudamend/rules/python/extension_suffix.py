@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 
 _QUERY = re.compile(r"""\bget_config_vars?\(\s*["'](SO)["']\s*\)""")
 

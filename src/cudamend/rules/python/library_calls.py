@@ -20,8 +20,8 @@ from cudamend.rules.python_source import import_module
 from cudamend.rules.rule import Hit
 from cudamend.rules.written_for import CHANGED_MEANING, keeping_meaning
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode, keyword, omits
-from cudamend.tree.source import Source
 
 _CODE = "python-library-api"
 _IMAGE_MAKERS = ("PIL.Image.open", "PIL.Image.new", "PIL.Image.fromarray", "PIL.Image.frombytes")

@@ -14,8 +14,8 @@ from cudamend.rules.python_edits import (
 from cudamend.rules.python_guards import defined_in_tree, is_guarded
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode, argument, keyword, last_name, literal, omits
-from cudamend.tree.source import Source
 
 _CODE = "python-library-api"
 _ROUNDING = ("numpy.round", "numpy.around", "numpy.rint", "numpy.ceil", "numpy.floor")

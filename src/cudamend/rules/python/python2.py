@@ -15,8 +15,8 @@ from cudamend.rules.python_guards import defined_in_tree, is_guarded
 from cudamend.rules.python_source import import_module
 from cudamend.rules.rule import Edit, Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode, called_name, keyword, last_name
-from cudamend.tree.source import Source
 
 _BUILTINS = {
     "xrange": "range",

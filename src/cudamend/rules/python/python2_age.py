@@ -15,9 +15,8 @@ from cudamend.rules.rule import Hit
 from cudamend.rules.written_for import stated_verdict
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.python_code import PythonCode, parse
-from cudamend.tree.source import Source
 
 CODES = ("build-setup-python2", "python2-binding", "python2-source")
 _OLD_MODULES = {"cPickle", "cStringIO", "ConfigParser", "urllib2", "Queue", "__builtin__", "itertools.izip"}

@@ -10,8 +10,8 @@ from cudamend.rules.python_edits import hit_at, replace
 from cudamend.rules.python_guards import is_guarded
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import PythonCode
-from cudamend.tree.source import Source
 
 _MODULE_ENDINGS = (".py", ".pyx", "/__init__.py")
 

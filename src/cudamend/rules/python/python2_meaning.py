@@ -16,8 +16,8 @@ from cudamend.rules.python_edits import (
 )
 from cudamend.rules.rule import Edit, Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode, argument, called_name, last_name, literal
-from cudamend.tree.source import Source
 
 _WHOLE_FUNCTIONS = ("len", "int", "ord")
 _FLOAT_FUNCTIONS = """float float32 float64 double sqrt exp log log2 log10 sin cos tan mean std var norm time

@@ -17,9 +17,9 @@ from cudamend.rules.python_source import prelude_end
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.lexer import BOM
 from cudamend.tree.python_code import PythonCode, parse
-from cudamend.tree.source import Source
 
 _FIXERS = ("print", "exec", "except", "raise", "repr", "ne", "numliterals", "tuple_params", "paren")
 # Python 2 read the `\U` of a Windows path as two characters.

@@ -8,8 +8,8 @@ from cudamend.rules.python_edits import Edits, drop_keyword, hit_at, python_rule
 from cudamend.rules.python_guards import is_guarded
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode, keyword
-from cudamend.tree.source import Source
 from cudamend.versions import dotted
 
 _CODE = "python-library-api"

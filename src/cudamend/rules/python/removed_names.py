@@ -12,9 +12,8 @@ from cudamend.rules.python_guards import is_guarded, other_branches
 from cudamend.rules.python_source import import_module
 from cudamend.rules.rule import Edit, Hit
 from cudamend.target import Target
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.python_code import COMPAT, PythonCode, local_name
-from cudamend.tree.source import Source
 from cudamend.versions import dotted
 
 Import = ast.Import | ast.ImportFrom

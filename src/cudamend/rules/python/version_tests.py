@@ -10,8 +10,8 @@ from cudamend.rules.python_edits import hit_at, operator_span, python_rule, repl
 from cudamend.rules.rule import Hit
 from cudamend.rules.written_for import keeping_meaning
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode, called_name, literal, receiver
-from cudamend.tree.source import Source
 from cudamend.versions import Version, dotted, find_version
 
 _LIBRARIES = {

@@ -11,9 +11,8 @@ from cudamend.rules.python_guards import is_guarded
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.python_code import COMPAT, PythonCode, omits, parse
-from cudamend.tree.source import Source
 
 FULL_LOADER = f"{COMPAT}.full_loader()"
 _BEYOND_PLAIN_DATA = ("yaml.dump", "yaml.dump_all", "yaml.add_constructor", "yaml.add_implicit_resolver")

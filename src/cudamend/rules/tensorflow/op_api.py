@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen, is_in_tree
+from cudamend.tree.index import CSource
 
 _CODE = "tensorflow-op-api"
 _OK = re.compile(r"\bStatus(\s*::\s*OK)\s*\(\s*\)")

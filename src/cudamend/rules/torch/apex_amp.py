@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from cudamend.rules.python_edits import hit_at, python_rule, replace
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode
 from cudamend.tree.python_imports import homes_of
-from cudamend.tree.source import Source
 
 
 @python_rule("torch-apex-amp", words=["apex"])

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from cudamend.rules.extensions import has_extension
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.declarations import expression_start
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen
+from cudamend.tree.index import CSource
 
 _CODE = "torch-aten-api"
 _CONTEXT_CALLS = {

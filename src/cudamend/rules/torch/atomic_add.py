@@ -7,9 +7,9 @@ from cudamend.rules.guards import guard_declaration
 from cudamend.rules.rule import Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen
+from cudamend.tree.index import CSource
 
 _PROVIDERS = (
     "THC/THCAtomics.cuh",

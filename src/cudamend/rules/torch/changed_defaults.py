@@ -9,8 +9,8 @@ from cudamend.rules.python_guards import is_guarded
 from cudamend.rules.rule import Edit, Hit
 from cudamend.rules.written_for import CHANGED_MEANING, keeping_meaning, written_before
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode, argument, called_name, keyword, literal, omits
-from cudamend.tree.source import Source
 
 _FUNCTIONAL = "torch.nn.functional"
 _CORNERS_POSITION = {f"{_FUNCTIONAL}.grid_sample": 4, f"{_FUNCTIONAL}.affine_grid": 2}

@@ -10,9 +10,8 @@ from cudamend.rules.rule import Hit
 from cudamend.rules.written_for import written_before
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.python_code import COMPAT, PythonCode, called_name, is_plain, keyword
-from cudamend.tree.source import Source
 
 CODE = "torch-checkpoint-load"
 

@@ -7,9 +7,9 @@ from cudamend.rules.extensions import has_extension
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.rules.torch.projects import pytorch_uses
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import headers_seen, tree_includes
+from cudamend.tree.index import CSource
 
 _SUCCESSORS = {
     "AT_CHECK": "TORCH_CHECK(",

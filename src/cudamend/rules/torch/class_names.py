@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from cudamend.rules.python_edits import hit_at, operand, python_rule, replace
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import PythonCode, literal
-from cudamend.tree.source import Source
 
 _ELEMENT = re.compile(r"(?:Float|Double|Half|Long|Int|Short|Char|Byte)(?:Tensor)?")
 

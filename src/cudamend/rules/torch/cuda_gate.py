@@ -9,7 +9,7 @@ from cudamend.rules.python_source import bare_code, import_module
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source
 
 _TEST = r"(?<![\w.])(?:torch\.)?cuda\.(?:is_available\(\s*\)|device_count\(\s*\)\s*>\s*0)"
 

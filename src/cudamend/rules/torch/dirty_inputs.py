@@ -7,8 +7,8 @@ from cudamend.rules.python_edits import hit_at, python_rule
 from cudamend.rules.python_source import remove_items
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import PythonCode
-from cudamend.tree.source import Source
 
 
 @python_rule("torch-dirty-input", words=["mark_dirty"])

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import Call, CSource
+from cudamend.tree.c_text import Call
 from cudamend.tree.expressions import TOKEN, Macro
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 from cudamend.tree.preprocessor import Span
 
 _CODE = "torch-dispatch-type"

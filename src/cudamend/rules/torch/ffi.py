@@ -14,9 +14,8 @@ from cudamend.rules.rule import Edit, Hit
 from cudamend.rules.torch.ffi_wrappers import header_file, home_of
 from cudamend.target import Target
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import Source, SourceTree
 from cudamend.tree.python_code import PythonCode, keyword, local_name
-from cudamend.tree.source import Source
 
 _Import = ast.Import | ast.ImportFrom
 _REMOVED = "torch.utils.ffi was removed in PyTorch 1.0"

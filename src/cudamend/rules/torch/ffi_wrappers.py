@@ -9,10 +9,9 @@ from cudamend.rules.ffi_scripts import ffi_scripts, is_ffi_source
 from cudamend.rules.includes import quoted_path
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import is_in_tree
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 
 _HEADER = re.compile(r"(?:THC?/)?THC?(?!C?Generate)(?:[A-Z][a-z]\w*)?\.(?:h|hpp|cuh)")
 # Those that cudamend_ffi.py puts on the include path, for the files that it compiles itself.

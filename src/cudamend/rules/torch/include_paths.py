@@ -7,8 +7,8 @@ from cudamend.rules.python_source import bare_code, import_module, list_items, s
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.preprocessor import Span
-from cudamend.tree.source import Source
 
 _JOINING_WORDS = frozenset({"os", "osp", "path", "join", "format"})
 _MESSAGE = "ninja compiles in the build folder, where this relative path leads nowhere"

@@ -7,8 +7,8 @@ from cudamend.rules.python_edits import hit_at, python_rule
 from cudamend.rules.python_source import import_module
 from cudamend.rules.rule import Edit, Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import PythonCode, argument, literal
-from cudamend.tree.source import Source
 
 _LOADERS = ("torch.utils.cpp_extension.load", "torch.utils.cpp_extension.load_inline")
 

@@ -7,8 +7,8 @@ from cudamend.rules.python_edits import hit_at, python_rule, replace
 from cudamend.rules.rule import Hit
 from cudamend.target import Target
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import COMPAT, PythonCode, last_name
-from cudamend.tree.source import Source
 
 _BASES = (
     "torch.autograd.Function",

@@ -7,8 +7,8 @@ from cudamend.rules.extensions import has_extension
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.blocks import blocks_of
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
+from cudamend.tree.index import CSource
 
 _REORDERED = r"\.\s*(?:transpose|permute|t)\s*\([^()]*\)"
 _COPY = (

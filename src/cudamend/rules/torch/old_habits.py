@@ -7,6 +7,7 @@ from cudamend.rules.python_edits import drop_keyword, hit_at, method_as_function
 from cudamend.rules.python_guards import defined_in_tree, is_guarded
 from cudamend.rules.rule import Edit, Hit
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import (
     COMPAT,
     PythonCode,
@@ -16,7 +17,6 @@ from cudamend.tree.python_code import (
     literal,
     receiver,
 )
-from cudamend.tree.source import Source
 
 _CODE = "torch-python-api"
 # Each method of a tensor, with the function of the generated module that takes its place.

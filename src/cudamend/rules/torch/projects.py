@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from cudamend.rules.extensions import has_extension
-from cudamend.tree.c_source import CSource
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 
 
 def is_lua_torch(tree: SourceTree) -> bool:

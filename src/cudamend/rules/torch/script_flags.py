@@ -13,8 +13,8 @@ from cudamend.rules.python_source import content, list_around, remove_items, str
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.files import Kind
+from cudamend.tree.index import Source
 from cudamend.tree.preprocessor import Span
-from cudamend.tree.source import Source
 from cudamend.versions import dotted
 
 _STANDARD = r"(?<![\w-])(?:--?std[= ](?:c|gnu)|/std:c)\+\+(0x|11|1y|14|1z|17)\b"

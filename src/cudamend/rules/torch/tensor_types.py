@@ -12,6 +12,7 @@ from cudamend.rules.rule import Edit, Hit
 from cudamend.rules.torch.changed_defaults import is_scripted
 from cudamend.rules.written_for import CHANGED_MEANING, keeping_meaning
 from cudamend.target import Target
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import (
     COMPAT,
     PythonCode,
@@ -22,7 +23,6 @@ from cudamend.tree.python_code import (
     literal,
     receiver,
 )
-from cudamend.tree.source import Source
 
 _CODE = "torch-python-api"
 MASK_METHODS = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")

@@ -9,10 +9,9 @@ from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.rules.torch.headers import replace_include
 from cudamend.rules.torch.projects import is_lua_torch, pytorch_uses
 from cudamend.target import Target
-from cudamend.tree.c_source import CSource
 from cudamend.tree.files import Kind
 from cudamend.tree.inclusion import is_in_tree
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 from cudamend.tree.preprocessor import Include
 
 _HANDLES = "CurrentStream CurrentStreamOnDevice CurrentBlasHandle CurrentSparseHandle CurrentDeviceProperties"

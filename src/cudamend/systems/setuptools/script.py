@@ -10,8 +10,7 @@ from cudamend.systems import conventions
 from cudamend.systems.system import MENTIONS_CUDA
 from cudamend.tree import dependencies, roles
 from cudamend.tree.files import Kind
-from cudamend.tree.index import SourceTree
-from cudamend.tree.source import Source
+from cudamend.tree.index import Source, SourceTree
 
 _TORCH = re.compile(rf"\b(?:{'|'.join(EXTENSION_WORDS)})\b")
 _SETUP_FOR_LINUX = re.compile(r"setup(?:[_-](?:linux|unix|gpu|cuda))?\.py")

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
+from cudamend.tree.index import Source
 from cudamend.tree.python_code import PythonCode, called_name, literal, parse
-from cudamend.tree.source import Source
 
 _FORCE = re.compile(r"(?:[A-Z0-9_]+_)?FORCE_BUILD")
 _PIP = re.compile(r"\bpip[\d.]*\s+(?:-\S+\s+)*((?:un)?install\b.*)")

@@ -6,8 +6,7 @@ from contextlib import suppress
 from functools import partial, reduce
 
 from cudamend.tree.blocks import Block, blocks_of
-from cudamend.tree.c_source import CSource
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 from cudamend.tree.lanes.flow import Flow
 from cudamend.tree.lanes.function import Function
 from cudamend.tree.lanes.tokens import TreeMacro, UnreadableError

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from cudamend.tree.blocks import Block, blocks_of
-from cudamend.tree.c_source import CSource
+from cudamend.tree.index import CSource
 from cudamend.tree.lanes.code import Code
 from cudamend.tree.lanes.syntax import Parser, Statement
 from cudamend.tree.lanes.tokens import Expander, TreeMacro, UnreadableError

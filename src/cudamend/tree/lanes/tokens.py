@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from cudamend.tree.blocks import Block, blocks_of
-from cudamend.tree.c_source import CSource
-from cudamend.tree.index import SourceTree
+from cudamend.tree.index import CSource, SourceTree
 from cudamend.tree.preprocessor import Definition
 
 _TOKEN = re.compile(

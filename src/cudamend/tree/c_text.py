@@ -2,18 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from cudamend.tree.expressions import TOKEN, substitute, take_arguments
+from cudamend.target import Target
+from cudamend.tree.expressions import TOKEN, Macro, substitute, take_arguments
 from cudamend.tree.lexer import blank_c
 from cudamend.tree.preprocessor import Branch, Definition, Include, Preprocessed, Span, preprocess
-from cudamend.tree.source import Source
-
-if TYPE_CHECKING:
-    from cudamend.tree.index import SourceTree
+from cudamend.tree.text import Text
 
 _POSITIVE_TEST = re.compile(r"(?:ifdef\s+|if\s+(?:defined[\s(]+)?)(\w+)[\s)]*")
 _BRACKET_OR_COMMA = re.compile(r"[][(){},]|<(?<=[\w ]<)[\w\s:*&,]*(?:<[\w\s:*&,]*>[\w\s:*&,]*)?>(?=\s*[(:{])")
@@ -34,7 +33,27 @@ class Call:
     """As written, without the space and comments around each."""
 
 
-class CSource(Source):
+class Surroundings(Protocol):
+    """What a C file asks of the rest of its tree."""
+
+    target: Target
+    settled_macros: dict[str, int | None]
+    compiled_lines: Mapping[str, Mapping[int, str]]
+
+    def preprocessing(self, path: str) -> AbstractContextManager[None]: ...
+
+    def shared_macro(self, name: str) -> Macro | None: ...
+
+    def macros_named(self, name: str) -> frozenset[Macro]: ...
+
+    def defines(self, name: str) -> bool: ...
+
+    def shares(self, name: str) -> bool: ...
+
+
+class CText(Text):
+    tree: Surroundings
+
     @cached_property
     def _preprocessed(self) -> Preprocessed:
         tree = self.tree
@@ -151,7 +170,7 @@ class CSource(Source):
     def _sees_definition(self, name: str) -> bool:
         if not self.tree.defines(name):
             return False
-        return any(one.name == name for one in self.definitions) or self.tree.remember(_is_shared, name)
+        return any(one.name == name for one in self.definitions) or self.tree.shares(name)
 
     def shares(self, name: str) -> bool:
         """Whether other files can see this file's definition. A macro outside a header is private."""
@@ -206,7 +225,3 @@ class CSource(Source):
         piece = self.code[start:end]
         start += len(piece) - len(piece.lstrip())
         return Span(start, start + len(piece.strip()))
-
-
-def _is_shared(tree: "SourceTree", name: str) -> bool:
-    return any(source.shares(name) for source in tree.c_sources_with([name]))

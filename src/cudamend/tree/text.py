@@ -1,31 +1,24 @@
-"""One file as rules see it."""
-
-from __future__ import annotations
+"""One file's text, its lines and its words."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from cudamend.tree.files import Kind
 from cudamend.tree.lexer import blank_script
 from cudamend.tree.preprocessor import Span
 from cudamend.tree.word_index import words_in
 
-if TYPE_CHECKING:
-    from cudamend.tree.index import SourceTree
-
 _WORD = re.compile(r"\w+", re.ASCII)
 # Up to this many names, searching for each is faster than listing the words of the file.
 _FEW_NAMES = 24
 
 
-class Source:
+class Text:
     """`text` holds one character per byte, so any encoding survives and offsets are byte offsets."""
 
-    def __init__(self, tree: SourceTree, path: str, kind: Kind, data: bytes) -> None:
-        self.tree = tree
+    def __init__(self, path: str, kind: Kind, data: bytes) -> None:
         self.path = path
         self.kind = kind
         self.text = data.decode("latin-1")
