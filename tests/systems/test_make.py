@@ -168,3 +168,12 @@ def test_a_release_that_the_user_is_to_name_is_written_as_the_readme_does(tmp_pa
 def test_a_file_that_make_writes_by_itself_gets_no_template(tmp_path):
     files = {"Makefile": "-include site.config\nall:\n\tnvcc a.cu\nsite.config:\n\ttouch $@\n"}
     assert not plan_of(builders_of(tmp_path, TREE | files)[0]).files
+
+
+@pytest.mark.parametrize(
+    ("readme", "arguments"), [("    WITH_PYTHON_OPS := 1\n", ["WITH_PYTHON_OPS=1"]), ("", [])]
+)
+def test_a_switch_for_python_is_set_where_the_project_around_says_so(tmp_path, readme, arguments):
+    makefile = "ifeq ($(WITH_PYTHON_OPS),1)\nendif\nall:\n\tnvcc a.cu\npy:\n\tg++ py.cpp\n"
+    [builder] = builders_of(tmp_path, {"core/Makefile": makefile, "README.md": readme})
+    assert plan_of(builder).steps[0].arguments[2:] == arguments

@@ -229,8 +229,21 @@ class MakeBuilder(Builder):
                 value = spelled(switch[1], compared)
                 if value is not None and (switch[1] or is_on(makefile.values.get(name, ""))):
                     values[name] = value
-        values |= conventions.blas_switches(makefile.tested, self._blas)
+        values |= self._switches_for_python() | conventions.blas_switches(makefile.tested, self._blas)
         return values | {name: escaped(value) for name, value in self.settings.set.items()}
+
+    def _switches_for_python(self) -> dict[str, str]:
+        """Those that a project around this one tells its users to set, because its Python needs them."""
+        names = [
+            name for name in self._as_found.tested if "PYTHON" in name and name not in self._users_values
+        ]
+        if not (names and self.folder and any(goal in _PYTHON_GOALS for goal, _ in self._goals())):
+            return {}
+        told = roles.instructions(self.tree, "")
+        settings = (re.search(rf"^\s*{re.escape(name)}\s*:?=\s*(\w+)\s*$", told, re.M) for name in names)
+        return {
+            name: found[1] for name, found in zip(names, settings, strict=True) if found and is_on(found[1])
+        }
 
     @cached_property
     def _sub_makefiles(self) -> list[str]:
