@@ -5,7 +5,6 @@ little, nothing of cudamend, and suits Python 3.6. `launcher.json` beside the co
 and a policy (see `policy.py`) adds what one tree needs.
 """
 
-import fcntl
 import hashlib
 import json
 import os
@@ -321,6 +320,8 @@ def _digests(
 
 def _take_a_turn(policy: "Config") -> None:
     """Holds one of `jobs` locks until this process ends, whatever `-j` a script of the tree has chosen."""
+    import fcntl  # Windows has none, and imports this module to export a build.
+
     with open(policy["locks"] + "queue", "w") as queue:
         fcntl.flock(queue, fcntl.LOCK_EX)
         while True:
