@@ -9,6 +9,7 @@ from cudamend.rules.python_edits import (
     add_argument,
     hit_at,
     method_as_function,
+    operand,
     python_rule,
     reference,
     rename_attribute,
@@ -21,7 +22,7 @@ from cudamend.rules.rule import Hit
 from cudamend.rules.written_for import CHANGED_MEANING, keeping_meaning
 from cudamend.target import Target
 from cudamend.tree.index import Source
-from cudamend.tree.python_code import COMPAT, PythonCode, keyword, omits
+from cudamend.tree.python_code import COMPAT, PythonCode, argument, called_name, keyword, literal, omits
 
 _CODE = "python-library-api"
 _IMAGE_MAKERS = ("PIL.Image.open", "PIL.Image.new", "PIL.Image.fromarray", "PIL.Image.frombytes")
@@ -91,6 +92,24 @@ def find_three_results(source: Source, code: PythonCode, _target: Target) -> Ite
         if len(results) == 3 and not (is_probed or is_guarded(source, code, call)):
             edit = replace(code, call, f"((None,) + {code.text_of(call)})[-3:]")
             yield hit_at(code, call, "OpenCV 4 no longer returns the image ahead of the contours", edit)
+
+
+@python_rule(_CODE, words=["fromarray"])
+def find_signed_pixels(source: Source, code: PythonCode, _target: Target) -> Iterator[Hit]:
+    for call in code.calls("PIL.Image.fromarray"):
+        pixels, mode = argument(call, 0, "obj"), literal(argument(call, 1, "mode"))
+        if pixels and mode in ("RGB", "RGBA") and _holds_signed_bytes(code, pixels):
+            edit = replace(code, pixels, f'{operand(code, pixels)}.view("uint8")')
+            yield hit_at(code, call, "Pillow no longer takes signed bytes for a colour image", edit)
+
+
+def _holds_signed_bytes(code: PythonCode, node: ast.expr) -> bool:
+    node = code.origin(node)
+    if not isinstance(node, ast.Call):
+        return False
+    position = {"astype": 0, "array": 1, "asarray": 1}.get(called_name(node))
+    kind = None if position is None else argument(node, position, "dtype")
+    return kind is not None and code.qualified(kind) in ("numpy.byte", "numpy.int8")
 
 
 def _is_image(code: PythonCode, node: ast.expr) -> bool:
