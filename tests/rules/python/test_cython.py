@@ -72,3 +72,24 @@ def test_committed_output_is_written_afresh_and_not_edited(tmp_path):
     assert port_tree(tmp_path).changed == ["setup.py"]
     assert run(*build, cwd=tmp_path).returncode == 0
     assert run(sys.executable, "-c", "import ranks; print(ranks.top([1, 3]))", cwd=tmp_path).stdout == "3\n"
+
+
+def test_text_that_is_kept_as_bytes_is_encoded(tmp_path):
+    source = """
+        def first(row):
+            cdef bytes kept
+            kept = str(row['counts'])
+            return kept
+
+        def second(row):
+            kept = str(row)
+            return kept
+        """
+    write_tree(tmp_path, {"ranks.pyx": source})
+    assert translate(tmp_path).returncode
+    port_tree(tmp_path)
+    assert translate(tmp_path).returncode == 0
+    include = f"-I{sysconfig.get_path('include')}"
+    assert run("gcc", "-shared", "-fPIC", include, "ranks.c", "-o", "ranks.so", cwd=tmp_path).returncode == 0
+    use = "from ranks import *; print([first({'counts': one}) for one in (b'a', 'b', 3)], repr(second(4)))"
+    assert run(sys.executable, "-c", use, cwd=tmp_path).stdout == "[b'a', b'b', b'3'] '4'\n"

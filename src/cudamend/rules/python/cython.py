@@ -18,6 +18,11 @@ _SAME_TYPES = {"int_t": "npy_long", "uint_t": "npy_ulong", "long_t": "longlong_t
 _AGE = re.compile(rf"{_PRINT.pattern}|\bxrange\(|\b(?:np|numpy)\.(?:int|float|{'|'.join(_SAME_TYPES)})\b")
 _OLD_BUILTIN = re.compile(r"(?<![\w.])long\(")
 _DIVISION = re.compile(r"(?<!/)/(?!/)")
+_FUNCTION = re.compile(r"(?m)^[ \t]*(?:c?p?def)\b[^=\n]*\(.*:[ \t\r]*$")
+# The value holds no call, so that it may be read twice.
+_CONVERSION = re.compile(
+    r"(?m)^[ \t]*(?P<name>\w+)[ \t]*=[ \t]*(?P<call>str\((?P<value>[\w.]+(?:\[[^()\n]*\])?)\))[ \t\r]*$"
+)
 # The interpreter's line and the encoding count only in the first two lines.
 _PREAMBLE = re.compile(r"(?:\xef\xbb\xbf)?(?:#!.*\n)?(?:#.*\n(?=#.*coding[:=]))?(?:#.*coding[:=].*\n)?")
 
@@ -54,6 +59,21 @@ def find_unstated_level(source: Source, _target: Target) -> Iterator[Hit]:
         edit = Edit(start, start, f"# cython: language_level=2{source.newline(start)}")
         message = "Cython 3 reads this as Python 3, unless the file says otherwise"
         yield Hit(depends.start(), message, (edit,), safety="review")
+
+
+@rule(_CODE, Kind.CYTHON, words=["bytes"])
+def find_text_kept_as_bytes(source: Source, _target: Target) -> Iterator[Hit]:
+    code = bare_code(source)
+    for use in _CONVERSION.finditer(code):
+        function = code[_last_function_start(code, use.start()) : use.start()]
+        if re.search(rf"\bcdef[ \t]+bytes[ \t]+{use['name']}\b", function):
+            value = source.text[use.start("value") : use.end("value")]
+            text = f"{value} if isinstance({value}, bytes) else str({value}).encode()"
+            yield Hit(use.start("call"), "str() no longer gives bytes", (Edit(*use.span("call"), text),))
+
+
+def _last_function_start(code: str, before: int) -> int:
+    return max((head.start() for head in _FUNCTION.finditer(code, 0, before)), default=0)
 
 
 def _numpy_names(source: Source) -> Iterator[re.Match[str]]:
