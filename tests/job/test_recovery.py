@@ -86,6 +86,17 @@ def test_adds_a_standard_header_that_another_library_used_to_bring(tmp_path):
     assert "#include <cstdio>\n#include <map>\n" in (tmp_path / "k.cu").read_text()
 
 
+@pytest.mark.parametrize("kind", ["std::uintptr_t", "uint32_t"])
+@pytest.mark.parametrize("source", ["k.cu", "k.cpp"])
+def test_adds_the_header_of_fixed_widths_beside_a_header_of_cuda(tmp_path, source, kind):
+    files = {
+        "Makefile": f"app: {source}\n\tnvcc $< -o $@\n",
+        source: '#include "state.h"\nint main() { return State().count; }\n',
+        "state.h": f"#include <cuda_runtime_api.h>\nstruct State {{ {kind} count; }};\n",
+    }
+    assert recoveries(tmp_path, files) == ["porting what the scan missed"]
+
+
 def test_compiles_host_files_as_cuda_where_thrust_needs_that(tmp_path):
     files = {"Makefile": "app: k.cu sum.cpp\n\tnvcc $^ -o $@\n", "k.cu": KERNEL}
     files["sum.cpp"] = "#include <cub/util_ptx.cuh>\n"

@@ -9,9 +9,12 @@ from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.index import CSource
 
+_FIXED_WIDTH = "int8_t int16_t int32_t int64_t intptr_t uint8_t uint16_t uint32_t uint64_t uintptr_t"
 _NAMES_BY_HEADER = {
     "algorithm": "sort stable_sort find find_if count_if for_each transform reverse max_element min_element",
     "array": "array",
+    "cstdint": _FIXED_WIDTH,
+    "cstring": "memcpy memset memcmp memmove strlen strcmp",
     "deque": "deque",
     "fstream": "ifstream ofstream fstream",
     "functional": "function bind",
@@ -40,6 +43,9 @@ def find_includes_at_errors(source: CSource, _target: Target) -> Iterator[Hit]:
         for use in re.compile(r"\bstd::(\w+)").finditer(source.code, *source.line_span(start)):
             for header in (header for header, names in _NAMES_BY_HEADER.items() if use[1] in names.split()):
                 yield Hit(use.start(), f"{use[0]} needs <{header}>", includes=(f"<{header}>",))
+    integer = "|".join(_FIXED_WIDTH.split())
+    for complaint in complaints(source, rf"""['"]({integer})['"] (?:is undefined|does not name|\w+ not )"""):
+        yield Hit(complaint.line.start, f"{complaint.match[1]} needs <stdint.h>", includes=("<stdint.h>",))
     for complaint in complaints(source, r"'(isnan|isinf|isfinite|signbit)' (?:was not declared|that depend)"):
         message = f"<cmath> has {complaint.match[1]} in std only; <math.h> has it outside too"
         yield Hit(complaint.line.start, message, includes=("<math.h>",))
