@@ -93,3 +93,21 @@ def test_text_that_is_kept_as_bytes_is_encoded(tmp_path):
     assert run("gcc", "-shared", "-fPIC", include, "ranks.c", "-o", "ranks.so", cwd=tmp_path).returncode == 0
     use = "from ranks import *; print([first({'counts': one}) for one in (b'a', 'b', 3)], repr(second(4)))"
     assert run(sys.executable, "-c", use, cwd=tmp_path).stdout == "[b'a', b'b', b'3'] '4'\n"
+
+
+@pytest.mark.parametrize(("named", "stays"), [("../common/rank.c", False), ("pkg/rank.c", True)])
+def test_a_source_that_has_moved_is_left_to_the_build_script(tmp_path, named, stays):
+    files = {
+        "setup.py": """
+            from Cython.Distutils import build_ext
+            from setuptools import Extension, setup
+            module = Extension("pkg.ranks", ["pkg/rank.c", "pkg/ranks.pyx"])
+            setup(name="ranks", ext_modules=[module], cmdclass={"build_ext": build_ext})
+            """,
+        "pkg/ranks.pyx": f"# distutils: sources = {named}\nbest = 1\n",
+        "pkg/rank.c": "int rank;\n",
+    }
+    write_tree(tmp_path, files)
+    port_tree(tmp_path)
+    assert (named in (tmp_path / "pkg/ranks.pyx").read_text()) == stays
+    assert run(sys.executable, "setup.py", "build_ext", cwd=tmp_path).returncode == 0

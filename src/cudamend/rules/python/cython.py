@@ -1,5 +1,6 @@
 """Cython modules from before Cython 3 and NumPy 2."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -23,6 +24,7 @@ _FUNCTION = re.compile(r"(?m)^[ \t]*(?:c?p?def)\b[^=\n]*\(.*:[ \t\r]*$")
 _CONVERSION = re.compile(
     r"(?m)^[ \t]*(?P<name>\w+)[ \t]*=[ \t]*(?P<call>str\((?P<value>[\w.]+(?:\[[^()\n]*\])?)\))[ \t\r]*$"
 )
+_SOURCES_LINE = re.compile(r"(?m)^#[ \t]*distutils:[ \t]*sources[ \t]*=[ \t]*([^\s,]+)[ \t\r]*\n")
 # The interpreter's line and the encoding count only in the first two lines.
 _PREAMBLE = re.compile(r"(?:\xef\xbb\xbf)?(?:#!.*\n)?(?:#.*\n(?=#.*coding[:=]))?(?:#.*coding[:=].*\n)?")
 
@@ -70,6 +72,23 @@ def find_text_kept_as_bytes(source: Source, _target: Target) -> Iterator[Hit]:
             value = source.text[use.start("value") : use.end("value")]
             text = f"{value} if isinstance({value}, bytes) else str({value}).encode()"
             yield Hit(use.start("call"), "str() no longer gives bytes", (Edit(*use.span("call"), text),))
+
+
+@rule(_CODE, Kind.CYTHON, words=["distutils"])
+def find_moved_sources(source: Source, _target: Target) -> Iterator[Hit]:
+    """Old Cython's `build_ext` ignored these lines, so vendored modules kept the paths of their origin."""
+    tree, folder = source.tree, posixpath.dirname(source.path)
+    for line in _SOURCES_LINE.finditer(source.text):
+        name, tail = posixpath.basename(line[1]), posixpath.normpath(line[1]).replace("../", "")
+        is_there = any(f"/{path}".endswith(f"/{tail}") for path in tree.kinds)
+        scripts = (tree.source(path).text for path in tree.paths_with(["Extension"], Kind.PYTHON))
+        if (
+            not is_there
+            and posixpath.join(folder, name) in tree.kinds
+            and any(name in text for text in scripts)
+        ):
+            message = f"Cython 3 compiles {line[1]}, which is not there; the build script names its own copy"
+            yield Hit(line.start(), message, (Edit(*line.span(), ""),), safety="review")
 
 
 def _last_function_start(code: str, before: int) -> int:
