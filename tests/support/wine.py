@@ -18,7 +18,8 @@ import pytest
 from cudamend.locks import taking_turns
 from cudamend.storage import cache_home
 
-_PACKAGES = "python=3.11 pip click colorama filelock platformdirs psutil rich nvidia-ml-py charset-normalizer"
+_PACKAGES = """python=3.11 pip charset-normalizer click colorama filelock nvidia-ml-py packaging platformdirs
+    psutil pyyaml rich"""
 # Wine's cmd ignores chcp, and reads scripts as UTF-8 only for a language that has no code page.
 _LANGUAGE = "hi_IN.UTF-8"
 _SOURCE = Path(__file__).parents[2] / "src"
@@ -104,6 +105,7 @@ def running_wine(folder: Path) -> Iterator[Wine]:
 
 
 def _windows_python() -> Path:
+    import elftools
     import rattler
 
     home = cache_home() / "tests" / "windows-python"
@@ -118,7 +120,10 @@ def _windows_python() -> Path:
         rattler.PackageName("__win"), rattler.Version("10"), rattler.BuildString("0")
     )
     with taking_turns(home.with_suffix(".lock")):
-        if not (home / "complete").exists():
+        complete = home / "complete"
+        if not complete.exists() or complete.read_text() != _PACKAGES:
             asyncio.run(install())
-            (home / "complete").touch()
+            # Pure Python, but conda-forge offers it for Unix alone.
+            shutil.copytree(elftools.__path__[0], home / "Lib/site-packages/elftools", dirs_exist_ok=True)
+            complete.write_text(_PACKAGES)
     return home
