@@ -99,7 +99,7 @@ def plan_script(
             *destination.notes,
             *tools.notes,
             *_notes(plan, root, folders),
-            *(packages.notes if packages else ()),
+            *(packages.notes if packages else _needed_frameworks(plan)),
         ],
         python=packages,
     )
@@ -127,10 +127,13 @@ def _python(plan: Plan, planner: Planner, *, packaged: bool) -> str | None:
     return chosen.as_posix() if chosen and not chosen.is_relative_to(cache_home()) else usual
 
 
+def _needed_frameworks(plan: Plan) -> list[str]:
+    titles = (framework.title for framework in plan.project.frameworks)
+    return [f"BUILD_PYTHON_EXE must have {title}, for this major release of CUDA" for title in titles]
+
+
 def _notes(plan: Plan, root: Path, cmake_folders: Sequence[Path]) -> list[str]:
     notes = [note for procedure in plan.procedures if not procedure.stale for note in procedure.notes]
-    for framework in plan.project.frameworks:
-        notes.append(f"BUILD_PYTHON_EXE must have {framework.title}, for this major release of CUDA")
     for folder in (folder for folder in cmake_folders if (folder / "CMakeCache.txt").exists()):
         notes.append(
             f"{folder.relative_to(root).as_posix()} holds an old CMake cache, which the script sets aside"
