@@ -1,3 +1,4 @@
+from cudamend.frameworks.torch import PyTorch
 from support.building import builders_of, plan_of
 
 PROJECT = """
@@ -56,3 +57,13 @@ def test_a_build_folder_of_another_toolchain_is_set_up_afresh(tmp_path):
 def test_a_build_folder_that_holds_source_is_left_alone(tmp_path):
     plan = plan_of(builders_of(tmp_path, TREE | {"build/app.sln": ""})[0])
     assert "build-cudamend" in plan.steps[0].arguments
+
+
+def test_pytorch_is_needed_only_where_a_live_branch_finds_it(tmp_path):
+    files = {
+        "CMakeLists.txt": 'project(n CUDA)\noption(LAZY "" OFF)\n'
+        "if(LAZY)\nfind_package(Torch REQUIRED)\nendif()\n",
+        "lazy.cpp": "#include <torch/script.h>\n",
+    }
+    assert not PyTorch.detect(builders_of(tmp_path, files)[0])
+    assert PyTorch.detect(builders_of(tmp_path, files, set={"LAZY": "ON"})[0])

@@ -38,9 +38,10 @@ class PyTorch(Framework):
 
     @classmethod
     def detect(cls, builder: Builder) -> bool:
+        text = builder.live_text
         # The Lua framework has a CMake package of the same name.
-        is_libtorch = _LIBTORCH.search(builder.text) and tree_includes(builder.tree, "torch", "torch/")
-        return bool(is_libtorch or _EXTENSION.search(builder.text) or _builds_for_ffi(builder))
+        is_libtorch = _LIBTORCH.search(text) and tree_includes(builder.tree, "torch", "torch/")
+        return bool(is_libtorch or _EXTENSION.search(text) or _builds_for_ffi(builder))
 
     @classmethod
     def is_in(cls, python: Interpreter) -> bool:

@@ -184,6 +184,11 @@ class Builder:
         there = (path for path in self.files if (self.tree.root / path).is_file())
         return "\n".join(roles.text_of(self.tree, path) for path in there)
 
+    @property
+    def live_text(self) -> str:
+        """`text` without the branches that its switches are known to rule out."""
+        return self.text
+
     def preceded_by(self) -> "list[Builder]":
         """Builds that its author ran by hand first."""
         return []

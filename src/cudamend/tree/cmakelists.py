@@ -45,6 +45,10 @@ class CMakeProject:
     variables: dict[str, list[str]] = field(default_factory=dict)
     """The words that each variable may hold."""
 
+    @property
+    def live_text(self) -> str:
+        return "\n".join(f"{call.name}({' '.join(call.arguments)})" for call in self.calls)
+
     def expansions(self, word: str, depth: int = 3) -> list[str]:
         """What `word` may stand for. Variables that the project does not set stay as they are."""
         use = next((one for one in _VARIABLE.finditer(word) if self.variables.get(one[1])), None)

@@ -68,6 +68,10 @@ class CMakeBuilder(Builder):
     def files(self) -> list[str]:
         return self._project.files
 
+    @property
+    def live_text(self) -> str:
+        return self._project.live_text
+
     def guess(self) -> Needs:
         project = self._project
         possible = dependencies.named_in_cmake(project.calls, required=False)

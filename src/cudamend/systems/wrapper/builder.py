@@ -102,6 +102,10 @@ class WrapperBuilder(Builder):
     def files(self) -> list[str]:
         return [self.path, *self._project.cmake.files]
 
+    @property
+    def live_text(self) -> str:
+        return self._project.cmake.live_text
+
     def guess(self) -> Needs:
         choices, gpu = self._choices, self._choices.has(Role.CUDA)
         names = self._project.host_libraries([*filter(LOCATION_FLAG.fullmatch, choices.values)])
