@@ -65,6 +65,30 @@ def test_ports_what_the_scan_missed(tmp_path):
     ]
 
 
+def test_a_vendored_file_that_the_build_names_is_ported_at_once(tmp_path):
+    files = {
+        "Makefile": "all:\n\tnvcc k.cu third_party/kit/wait.cu -o app\n",
+        "k.cu": KERNEL,
+        "third_party/kit/wait.cu": "void wait() { cudaThreadSynchronize(); }\n",
+        "third_party/kit/spare.cu": "void wait() { cudaThreadSynchronize(); }\n",
+    }
+    report = build(tmp_path, files)
+    assert (report["ok"], report["recoveries"]) == (True, []), report["said"]
+    assert report["changed"] == ["third_party/kit/wait.cu"]
+
+
+def test_a_new_name_reaches_all_vendored_files_in_one_round(tmp_path):
+    files = {
+        "Makefile": APP,
+        "k.cu": '#include <cub/device/device_scan.cuh>\n#include "third_party/marks/ranges.hpp"\n' + KERNEL,
+        "third_party/marks/nvtx3.hpp": "namespace nvtx3 {\nstruct domain {};\n"
+        "struct domain_thread_range { domain own; };\n}\n",
+        "third_party/marks/ranges.hpp": '#include "nvtx3.hpp"\nusing range = ::nvtx3::domain_thread_range;\n',
+    }
+    report = build(tmp_path, files)
+    assert report["ok"] and report["said"].count("porting what the scan missed") == 1, report["said"]
+
+
 def test_goes_on_when_a_parallel_build_used_a_header_before_generating_it(tmp_path):
     makefile = (
         "all: made.h app\n"

@@ -22,6 +22,8 @@ class Problem:
     """A diff of a typical fix."""
     silent: bool = False
     """The code compiles as it is, and computes something else."""
+    renames: bool = False
+    """Its fix gives something another name, and so must reach every file at once."""
 
 
 def codes() -> list[str]:
@@ -32,6 +34,6 @@ def codes() -> list[str]:
 def problem(code: str) -> Problem:
     fields = tomllib.loads((_PAGES / f"{code}.toml").read_text(encoding="utf-8"))
     example = fields.pop("example", "").strip("\n")
-    silent = fields.pop("silent", False)
+    silent, renames = fields.pop("silent", False), fields.pop("renames", False)
     prose = {name: " ".join(text.split()) for name, text in fields.items()}
-    return Problem(code=code, example=example, silent=silent, **prose)
+    return Problem(code=code, example=example, silent=silent, renames=renames, **prose)

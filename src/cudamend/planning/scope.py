@@ -1,5 +1,7 @@
 """Which files a build ports: the project's own, and others only once they are seen to need it."""
 
+import posixpath
+import re
 from collections.abc import Callable, Sequence
 
 from cudamend.state import Lessons
@@ -8,12 +10,14 @@ from cudamend.tree import roles
 from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
 
+_SOURCE = re.compile(r"[\w.+-]+(?:/[\w.+-]+)+\.(?:cu|cc|cpp|cxx|c)\b")
+
 
 def scope_of(tree: SourceTree, builders: Sequence[Builder], lessons: Lessons) -> Callable[[str], bool]:
     admitted = {
         *lessons.vendored,
         *tree.compiled_lines,
-        *(path for builder in builders for path in builder.files),
+        *(path for builder in builders for path in (*builder.files, *_sources_named_by(builder))),
     }
     generated = set(tree.written_by_build) - tree.compiled_lines.keys()
 
@@ -26,3 +30,9 @@ def scope_of(tree: SourceTree, builders: Sequence[Builder], lessons: Lessons) ->
         return is_run or any(f"{builder.path}/".startswith(f"{folder}/") for builder in builders)
 
     return is_ported
+
+
+def _sources_named_by(builder: Builder) -> list[str]:
+    """Other people's files that the project compiles as its own."""
+    names = _SOURCE.findall(builder.live_text)
+    return [posixpath.normpath(posixpath.join(builder.folder, name)) for name in names]

@@ -45,6 +45,7 @@ def find_early_wrapper(source: CSource, target: Target) -> Iterator[Hit]:
 def _has_early_wrapper(tree: SourceTree) -> bool:
     """The copies from before NVTX's own release of it have no versioned namespace."""
     return any(tree_includes(tree, name, f"{name}/") for name in ("thrust", "cub")) and any(
-        re.search(r"\bnamespace\s+nvtx3\s*\{", source.code) and "NVTX3_CPP_DEFINITIONS" not in source.text
+        re.search(r"\bnamespace\s+nvtx3(?:_own)?\s*\{", source.code)
+        and "NVTX3_CPP_DEFINITIONS" not in source.text
         for source in tree.c_sources_with(["domain_thread_range"])
     )
