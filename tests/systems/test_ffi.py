@@ -17,6 +17,10 @@ FIXTURE = Path(__file__).parents[1] / "pytorch/ffi_extension"
         ({"a/build.py": SCRIPT, "b/c/build.py": SCRIPT}, ["a/build.py", "b/c/build.py"]),
         ({"make.sh": MAKE, "op/build.py": SCRIPT, "op/make.sh": MAKE}, ["make.sh"]),
         ({"make.sh": MAKE, "op/build.py": SCRIPT, "other/build.py": SCRIPT}, ["make.sh", "other/build.py"]),
+        (
+            {"Makefile": "all:\n\tnvcc a.cu\n", "op/build.py": SCRIPT, "op/make.sh": MAKE},
+            ["Makefile", "op/make.sh"],
+        ),
         ({"kernels.sh": "nvcc -c k.cu\n", "build.py": SCRIPT}, ["kernels.sh", "build.py"]),
         ({"Makefile": "all:\n\tnvcc -c k.cu\n\tpython build.py\n", "build.py": SCRIPT}, ["Makefile"]),
         ({"setup.py": "setup(cffi_modules=['build.py:ffi'])\n", "build.py": SCRIPT}, ["setup.py"]),

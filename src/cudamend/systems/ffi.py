@@ -57,7 +57,10 @@ class FfiShellBuilder(ScriptBuilder):
     def offers(cls, tree: SourceTree) -> Iterator[Offer]:
         for offer in super().offers(tree) if ffi_scripts(tree) else ():
             if scripts := scripts_named_in(tree, offer.path):
-                yield Offer(cls, offer.path, 15, drives=(conventions.prefix_of(offer.folder), *scripts))
+                below = dependencies.paths_under(tree, offer.folder, Kind.SHELL)
+                covered = (path for path in below if set(scripts_named_in(tree, path)) <= set(scripts))
+                drives = (conventions.prefix_of(offer.folder), *scripts, *covered)
+                yield Offer(cls, offer.path, 15, drives=drives, stands_alone=True)
 
     @property
     def files(self) -> list[str]:
