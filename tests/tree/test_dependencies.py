@@ -45,3 +45,9 @@ def test_a_library_that_is_not_linked_is_not_needed(tmp_path):
 def test_reads_link_flags_and_pkg_config():
     text = "g++ -o a-lz -lhdf5_hl -lboost_python3 -lm `pkg-config --libs opencv`"
     assert dependencies.named_in_commands(text) == {"hdf5", "boost-python", "opencv"}
+
+
+def test_a_bundled_header_without_a_suffix_needs_no_package(tmp_path):
+    assert "eigen" in included(tmp_path)
+    write_tree(tmp_path, {"lib/Eigen/Dense": ""})
+    assert "eigen" not in included(tmp_path)

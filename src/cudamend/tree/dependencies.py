@@ -71,7 +71,7 @@ def included(
         headers = {name.decode("latin-1") for name in _INCLUDE.findall(tree.read(path))}
         for header in headers:
             library = library_for("header", header)
-            if not library or library.name in found or library.python or resolve(tree, path, header):
+            if not library or library.name in found or library.python or _is_bundled(tree, path, header):
                 continue
             # CUDA's own parts are cheap to have, and cuDNN is switched on wherever it is offered.
             generous = library.toolkit or library.name == "cudnn"
@@ -83,6 +83,13 @@ def included(
             ):
                 found.add(library.name)
     return found
+
+
+def _is_bundled(tree: SourceTree, includer: str, header: str) -> bool:
+    if resolve(tree, includer, header):
+        return True
+    # Headers such as `Eigen/Core` have no suffix, and so are no source to the tree.
+    return "/" in header and any(f"/{path}".endswith(f"/{header}") for path in tree.other_files)
 
 
 def has_kernels(tree: SourceTree, folder: str) -> bool:
