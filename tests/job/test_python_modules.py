@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.building import build, cudamend
+from support.building import KERNEL, build, cudamend
 from support.porting import port_tree
 from support.toolkits import run
 
@@ -79,3 +79,23 @@ def test_cython_is_lent_to_a_python_that_lacks_it(tmp_path):
     assert report["ok"], report["said"]
     assert run(python, "-c", "import ranks; print(ranks.half(5))", cwd=tmp_path / "tree").stdout == "2\n"
     assert run(python, "-c", "import Cython", cwd=tmp_path).returncode
+
+
+@pytest.mark.parametrize(("code", "is_bound"), [("", True), ("no_such_name_in_Python", False)])
+def test_autotools_binds_python_unasked_and_goes_on_without_where_that_fails(tmp_path, code, is_bound):
+    files = {
+        "configure.ac": """
+            AC_INIT([t], [1])
+            AC_ARG_WITH([cuda], [--with-cuda=DIR])
+            AC_ARG_WITH([python], [--with-python], [], [with_python=no])
+            AC_SUBST([with_python])
+            AC_CONFIG_FILES([Makefile])
+            AC_OUTPUT
+            """,
+        "Makefile.in": "all:\n\tnvcc k.cu -o app\nifeq (@with_python@,yes)\n\tpython bind.py\nendif\n",
+        "k.cu": KERNEL,
+        "bind.py": f"{code}\nopen('bound', 'w')\n",
+    }
+    report = build(tmp_path, files)
+    assert report["ok"] and (tmp_path / "bound").exists() == is_bound, report["said"]
+    assert any("leaving the Python binding out" in line for line in report["recoveries"]) != is_bound

@@ -90,6 +90,10 @@ class AutotoolsBuilder(Builder):
             compiles=dry_run.compiles_in(listing),
         )
 
+    def unasked_binding(self) -> dict[str, str]:
+        is_unasked = self._binds_python and not self.settings.python and "python" not in self.settings.set
+        return {"python": "no"} if is_unasked else {}
+
     def _flags(self, job: Job) -> list[str]:
         text, toolchain, flags = self.text, job.toolchain, {}
         for name, kind in self._options.items():
@@ -117,7 +121,8 @@ class AutotoolsBuilder(Builder):
 
     @property
     def _binds_python(self) -> bool:
-        return bool(self.settings.python) and "python" in self._options
+        is_wanted = self.settings.python or is_true(self.settings.set.get("python", "yes"))
+        return "python" in self._options and bool(is_wanted)
 
     @property
     def _is_generated(self) -> bool:

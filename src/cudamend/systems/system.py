@@ -211,6 +211,10 @@ class Builder:
         """The switches that nobody chose and that can be turned that way, each with the word that does it."""
         return {}
 
+    def unasked_binding(self) -> dict[str, str]:
+        """The values that switch off a Python binding which nobody asked for, and which is no step apart."""
+        return {}
+
     def reading(self, values: Mapping[str, str]) -> str:
         """What it would run with `values` set, as far as its files tell."""
         return ""
