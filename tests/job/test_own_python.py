@@ -3,6 +3,7 @@
 import http.server
 import shutil
 import subprocess
+import textwrap
 import threading
 import zipfile
 
@@ -216,3 +217,32 @@ def test_an_exported_script_makes_the_same_environment_in_an_empty_home(tmp_path
     own = done.stderr.rpartition("Use it: ")[2].strip()
     assert installed(own).items() >= installed(report["python"]).items()
     assert output(own, "import fills; print(fills.answer)", copy) == "41"
+
+
+def test_what_a_build_script_imports_late_is_installed(tmp_path, variables):
+    script = "def check():\n    import yacs\ncheck()\n" + textwrap.dedent(CUDA_SETUP)
+    python = user_python(tmp_path / "env")
+    report = build(
+        tmp_path / "tree", CUDA_PACKAGE | {"setup.py": script}, "--python", str(python), **variables
+    )
+    assert report["ok"] and "yacs==1.0" in report["said"], report["said"]
+
+
+def test_a_tree_that_is_itself_a_package(tmp_path, variables):
+    files = {name: CUDA_PACKAGE[name] for name in ("fill.cu", "module.c")}
+    script = CUDA_SETUP.replace("fills._C", "_C").replace('packages=["fills"]', "packages=[]")
+    files |= {"setup.py": script, "__init__.py": "", "make.sh": "python setup.py build develop\n"}
+    python = user_python(tmp_path / "env")
+    report = build(tmp_path / "tree", files, "--python", str(python), **variables)
+    assert report["ok"], report["said"]
+    assert output(report["python"], "import _C; print(_C.answer)", tmp_path) == "41"
+
+
+def test_a_use_of_pkg_resources_that_has_no_port_gets_the_last_setuptools_with_it(tmp_path, variables):
+    write_wheel(tmp_path / "index", "setuptools", "81.0", {"pkg_resources.py": "working_set = []\n"})
+    files = CUDA_PACKAGE | {
+        "train.py": "import listing\n",
+        "listing.py": "import pkg_resources\npackages = list(pkg_resources.working_set)\n",
+    }
+    report = build(tmp_path / "tree", files, "--python", str(user_python(tmp_path / "env")), **variables)
+    assert report["ok"] and "setuptools==81.0" in report["said"], report["said"]

@@ -13,6 +13,8 @@ COMPANIONS = ("torchvision", "torchaudio")
 """Each of their releases is compiled for one PyTorch."""
 BUILD_TOOLS = ("cython", "ninja", "pip", "setuptools", "wheel")
 """An old one fails with today's Python or PyTorch, and a new one changes no result."""
+DROPPED_MODULES = {"pkg_resources": ("setuptools", "<82")}
+"""Each with the releases that still hold it, for the uses that no rule ports."""
 
 _PART_OF_A_FRAMEWORK = re.compile(r"(pytorch-)?triton|nvidia-(cu|nccl|nv(jit|shmem|tx)).*|cuda-toolkit")
 

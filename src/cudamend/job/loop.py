@@ -76,6 +76,9 @@ class Build:
                 if learnt := rounds.run(plan):
                     plan = self._plan(plan.lessons | learnt, plan.job.jobs)
                     continue
+                if rounds.supply_modules(plan):
+                    plan = self._plan(plan.lessons, plan.job.jobs)
+                    continue
                 tree, selection = self.planner.tree, self.planner.selection
                 situation = Situation(
                     tree,

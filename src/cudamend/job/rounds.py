@@ -74,6 +74,12 @@ class Rounds:
         self._note_generated()
         return learnt
 
+    def supply_modules(self, plan: Plan) -> bool:
+        """Installs what a build script turned out to import. Returns whether there is anything new."""
+        errors = (failure.explanation.first_error for failure in self.outcome.failures)
+        said, need = "\n".join(error.text for error in errors if error), plan.project.python_need
+        return bool(need and self._python.add_for(need, said))
+
     def faults(self, plan: Plan) -> list[list[Fault]]:
         """For each failure, and for each piece of code that builds and is wrong."""
         commands, is_ported = self.runner.commands, scope_of(self.tree, plan.project.builders, plan.lessons)

@@ -1,6 +1,7 @@
 """Gives a tree its own Python environment, and keeps that up to date."""
 
 import hashlib
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from cudamend import process
 from cudamend.errors import CudamendError
-from cudamend.facts.distributions import FRAMEWORKS, distributions_of
+from cudamend.facts.distributions import DROPPED_MODULES, FRAMEWORKS, distributions_of
 from cudamend.job.outcome import Observer, Packages
 from cudamend.job.source_wheels import PackageBuilder, SourceWheels
 from cudamend.locks import taking_turns
@@ -86,13 +87,18 @@ class TreePython(Foresight):
 
     def add_for(self, need: PythonNeed, output: str) -> bool:
         """Installs what the tracebacks in `output` miss. Returns whether there is anything new."""
-        names = {name for module in NO_MODULE.findall(output) for name in distributions_of(module)}
-        if not (names := names - {*self._added, *FRAMEWORKS}):
+        lacking = {
+            wanted.name: wanted for module in NO_MODULE.findall(output) for wanted in _suppliers(module)
+        }
+        if not (names := sorted(lacking.keys() - {*self._added, *FRAMEWORKS})):
             return False
-        self._added |= names
+        self._added.update(names)
         with taking_turns(self.environment.lock):
             site, before = read_site(self.environment.python), len(self.packages.installed)
-            wanted = [python_needs.fitted(Wanted(name), site, need) for name in sorted(names)]
+            wanted = [
+                lacking[name] if lacking[name].specifier else python_needs.fitted(lacking[name], site, need)
+                for name in names
+            ]
             choice = self._choice(need, site)
             choice.add(found for found in wanted if found.name not in self.packages.missing)
             if choice.pending and self._is_agreed(choice):
@@ -169,9 +175,7 @@ class TreePython(Foresight):
     def import_from(self, homes: Sequence[Path], artifacts: Sequence[str]) -> None:
         """Adds the folders with modules that were built in place."""
         found = python_homes(self.root, list(artifacts))
-        in_place = [
-            home for home in found if not any(map(_BUILD_FOLDER.fullmatch, home.relative_to(self.root).parts))
-        ]
+        in_place = [home for home in found if not _is_in_build_folder(home, self.root)]
         # A Makefile that runs `setup.py build` leaves its package nowhere else.
         built = [*homes, *in_place] or [home for home in found if home.name.startswith("lib.")]
         folders = [*built, *(self.root / path for path in self._paths)]
@@ -347,6 +351,12 @@ class TreePython(Foresight):
         return record
 
 
+def _suppliers(module: str) -> list[Wanted]:
+    if module in DROPPED_MODULES:
+        return [Wanted(*DROPPED_MODULES[module])]
+    return [Wanted(name) for name in distributions_of(module)]
+
+
 def _install_all(installer: Uv, pins: dict[str, str], show: Callable[[str], None]) -> dict[str, str]:
     """Returns those that failed, each with the reason. One of them must not keep the others out."""
     try:
@@ -361,6 +371,11 @@ def _install_all(installer: Uv, pins: dict[str, str], show: Callable[[str], None
             for why in _install_all(installer, {name: pin}, show).values()
         }
     return {}
+
+
+def _is_in_build_folder(home: Path, root: Path) -> bool:
+    # A tree that is itself a package is imported from the folder above it.
+    return any(map(_BUILD_FOLDER.fullmatch, Path(os.path.relpath(home, root)).parts))
 
 
 def _tops(imports: Iterable[Imported]) -> list[str]:

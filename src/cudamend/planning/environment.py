@@ -67,4 +67,6 @@ def python_homes(root: Path, artifacts: list[str]) -> list[Path]:
         outside = next(folder for folder in module.parents if not (folder / "__init__.py").exists())
         if outside != module.parent or ".cpython-" in module.name:
             homes.append(outside)
+        if not outside.is_relative_to(root):
+            homes.append(root)  # The tree is a package, whose own files import its modules by bare name.
     return sorted(set(homes), key=lambda home: (len(home.parts), home))
