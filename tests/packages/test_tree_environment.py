@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 import sysconfig
 
 import pytest
@@ -205,3 +206,31 @@ def test_the_cache_lists_an_environment_by_its_tree(user):
     write_wheel(user.index, "yacs", "1.0")
     user.run({"train.py": "import yacs\n"})
     assert f"the environment of {user.tree}" in cudamend("cache", "list", **user.variables).stdout
+
+
+def test_an_open_requirement_without_wheels_keeps_to_the_major_release_of_the_trees_day(user, tmp_path):
+    user.has()
+    project, links = tmp_path / "simple/kit", []
+    for version, year in (("1.0", 2019), ("1.7", 2021), ("2.0", 2023)):
+        setup = f"from setuptools import setup\nsetup(name='kit', version='{version}', py_modules=[])\n"
+        name = write_sdist(project, "kit", version, {"setup.py": setup}).name
+        links.append(f'<a href="{name}" data-upload-time="{year}-01-01T00:00:00Z">{name}</a>')
+    (project / "index.html").write_text("".join(links))
+    write_tree(user.tree, {"requirements.txt": "kit\n", "train.py": ""})
+    author = ["-c", "user.name=cudamend", "-c", "user.email=cudamend@example.org"]
+    for words in (["init"], ["add", "."], [*author, "commit", "-m", "All", "--date", "2020-01-01T00:00:00"]):
+        subprocess.run(["git", *words], cwd=user.tree, check=True, capture_output=True)
+    python = user.run({}, PIP_NO_INDEX="0", PIP_INDEX_URL=project.parent.as_uri())
+    assert installed(python) == {"kit": "1.7"}, user.said
+
+
+def test_a_pin_that_would_have_an_old_compiled_package_built_is_relaxed(user):
+    user.has()
+    metadata = "Metadata-Version: 2.2\nName: native\nVersion: 1.0\n"
+    write_sdist(user.index, "native", "1.0", {"PKG-INFO": metadata, "setup.py": "raise SystemExit('run')\n"})
+    write_wheel(user.index, "native", "2.0", tag=COMPILED)
+    write_wheel(user.index, "kit", "1.0", requires=["native<=1.0"])
+    write_wheel(user.index, "kit", "1.1", requires=["native"])
+    python = user.run({"requirements.txt": "kit==1.0\n", "train.py": ""})
+    assert installed(python) == {"kit": "1.1", "native": "2.0"}, user.said
+    assert "kit==1.0 is relaxed" in user.said and "build native" not in user.said

@@ -30,6 +30,7 @@ from cudamend.planning.plan import Plan
 from cudamend.planning.planner import Planner
 from cudamend.planning.python_needs import PythonNeed, Wants
 from cudamend.tree.files import Kind
+from cudamend.tree.history import last_python_change
 from cudamend.tree.python_imports import Imported
 from cudamend.tree.requirement_files import Wanted
 
@@ -198,9 +199,10 @@ class TreePython(Foresight):
             self._uv = Uv(site.python, settings, self._observer.note, cache)
             self._uv.match_torch(site)
         is_bound = need.is_binding and "numpy" in site.versions
-        return Choice(
-            self._uv, site, lenient=True, constraints=[f"numpy=={site.versions['numpy']}"] if is_bound else []
-        )
+        constraints = [f"numpy=={site.versions['numpy']}"] if is_bound else []
+        choice = Choice(self._uv, site, lenient=True, constraints=constraints)
+        choice.written = last_python_change(self.root)
+        return choice
 
     def _foresee(self, need: PythonNeed, wants: Wants, base: Site) -> None:
         with tempfile.TemporaryDirectory() as cache:

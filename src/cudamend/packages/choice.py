@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from cudamend.errors import CudamendError
 from cudamend.facts.distributions import COMPANIONS, belongs_to_a_framework
@@ -45,6 +47,8 @@ class Choice:
         self.relaxed: dict[str, str] = {}
         self.missing: dict[str, str] = {}
         self.built: dict[str, Built] = {}
+        self.written: date | None = None
+        """The day of the tree whose requirements these are."""
 
     @property
     def constraints(self) -> list[str]:
@@ -78,6 +82,9 @@ class Choice:
                 self.give_up(wanted, self._why_absent(), answer)
             elif self.is_lenient and not answer.wheels and wanted.is_capped and self._is_compiled(wanted):
                 self.give_up(wanted, "it has no wheel for this Python")
+            elif earlier := self._major_of_its_day(wanted, answer):
+                self.wanted.remove(wanted)
+                self.add([earlier])
             else:
                 self.found[wanted] = answer
 
@@ -134,6 +141,10 @@ class Choice:
                     continue
             if not sources:
                 return changes
+            if outdated := [release.name for release in sources if self._is_better_as_a_wheel(release)]:
+                # The resolver then takes another release, or names the pin that holds it back.
+                self._flags += [word for name in outdated for word in ("--only-binary", name)]
+                continue
             try:
                 for release in sources:
                     self._keep(make_wheel(release), str(release))
@@ -172,6 +183,18 @@ class Choice:
         )
         return replace(wanted, specifier="", place="")
 
+    def _major_of_its_day(self, wanted: Wanted, newest: Release) -> Wanted | None:
+        """Where there is no wheel anyway, a later major release has nothing for it but another interface."""
+        if newest.wheels or wanted.is_capped or not self.written:
+            return None
+        try:
+            then = self.uv.look_up([wanted.name + wanted.specifier], as_of=self.written)[wanted.name]
+        except UvError:
+            return None  # It is younger than the tree, or the index keeps no dates.
+        limit = Version(then.version).major + 1
+        specifier = ",".join(filter(None, [wanted.specifier, f"<{limit}"]))
+        return replace(wanted, specifier=specifier) if Version(newest.version).major >= limit else None
+
     def _is_met(self, wanted: Wanted) -> bool:
         return wanted.admits(self.site.versions.get(wanted.name))
 
@@ -199,6 +222,9 @@ class Choice:
         """An old release of such a package seldom compiles, and takes long to fail."""
         [newest] = self._look_up([replace(wanted, specifier="")]).values()
         return isinstance(newest, Release) and newest.is_compiled
+
+    def _is_better_as_a_wheel(self, release: Release) -> bool:
+        return self.is_lenient and release.name not in self._flags and self._is_compiled(Wanted(release.name))
 
     def _build_the_named(self, make_wheel: WheelMaker) -> None:
         while wanted := next(filter(self._needs_building, self.wanted), None):

@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -95,10 +96,13 @@ class Uv:
         is_free = not (self.settings.index or self.settings.no_index or "torchvision" in site.versions)
         self.torch_backend = variant if is_free and re.fullmatch(r"cu1[12][0-9]|cu130", variant) else ""
 
-    def look_up(self, requirements: Sequence[str], constraints: Iterable[str] = ()) -> dict[str, Release]:
+    def look_up(
+        self, requirements: Sequence[str], constraints: Iterable[str] = (), as_of: date | None = None
+    ) -> dict[str, Release]:
         """The release that pip would take for each, whatever it depends on. Runs no code of a package."""
         with self._scratch(wanted=requirements, limits=constraints) as folder:
             arguments = ["wanted", "--no-deps", "--output-file", "pylock.toml", *self._limits()]
+            arguments += ["--exclude-newer", as_of.isoformat()] if as_of else []
             self._run(["pip", "compile", *arguments], folder)
             packages = tomllib.loads((folder / "pylock.toml").read_text("utf-8")).get("packages", [])
             return {package["name"]: _release(package, folder) for package in packages}
