@@ -68,6 +68,24 @@ TREES = {
         },
         "1 1 0",
     ),
+    "variable of a header's static function": (
+        {
+            "count.h": "#pragma once\nstatic inline int count() { static int calls; return ++calls; }\n",
+            "a.cpp": '#include "count.h"\nint a() { return count(); }\n',
+            "b.cpp": '#include "count.h"\nint b() { return count(); }\n',
+        },
+        "1 1 0",
+    ),
+    "member of a template": (
+        {
+            "box.h": "#pragma once\ntemplate <class T> struct Box { int size(); };\n",
+            "a.cpp": '#include "box.h"\ntemplate <class T> int Box<T>::size() { return 1; }\n'
+            "int a() { return Box<char>().size(); }\n",
+            "b.cpp": '#include "box.h"\nint b() { return Box<int>().size(); }\n',
+            "d.cpp": '#include "box.h"\ntemplate <> int Box<int>::size() { return 2; }\n',
+        },
+        "1 2 0",
+    ),
     "pragma": (
         {
             "a.cpp": "#pragma pack(1)\nint a() { return 1; }\n",
@@ -124,6 +142,14 @@ def test_nothing_leaks_from_one_file_to_the_next(tmp_path, kind):
     report = build(tmp_path, listed_tree(tmp_path, files | C), "-j2")
     assert report["ok"] and not report["recoveries"], report["said"]
     assert run("./selfcheck", cwd=tmp_path).stdout == expected
+
+
+def test_files_that_a_macro_would_reach_are_merged_with_each_other(tmp_path):
+    part = "#ifndef SIZE\n#define SIZE 2\n#endif\nint {}() {{ return SIZE; }}\n"
+    files = {f"{name}.cpp": part.format(name) for name in "bc"} | {"a.cpp": TREES["macro"][0]["a.cpp"]}
+    assert build(tmp_path, listed_tree(tmp_path, files), "-j2")["ok"]
+    assert ["b.cpp", "c.cpp"] in compiles(tmp_path)
+    assert run("./selfcheck", cwd=tmp_path).stdout == "1 2 2"
 
 
 def test_an_error_in_a_merged_file_is_told_of_its_own_source(tmp_path):

@@ -19,6 +19,7 @@ from cudamend.job.tree_python import TreePython
 from cudamend.job.unmet import with_unmet_need, without_own_advice
 from cudamend.launch import policy, provenance
 from cudamend.launch.provenance import Provenance
+from cudamend.launch.shortcuts import batch_plan
 from cudamend.mends.mend import Fault
 from cudamend.patch import journal
 from cudamend.planning.environment import build_environment
@@ -212,6 +213,7 @@ class Rounds:
             self.observer.note(f"the goal {seen.goal} makes the GPU code")
             return Lessons(goals={builder.path: seen.goal})
         if not (wanted or switches):
+            batch_plan.extend(policy.batches_folder(self.root), self._generation, seen.batches)
             self._totals = {**(self._totals or {}), builder.path: seen.compiles}
             return None
         for name, value in switches.items():

@@ -45,6 +45,7 @@ STEP_VARIABLE = "CUDAMEND_STEP"
 WRAPPER_VARIABLE = "CUDAMEND_WRAPPER"
 NOTE_VARIABLE = "CUDAMEND_SHORTCUT_NOTE"
 LIGHTEN = "CUDAMEND_LIGHTEN"
+UNBATCHED = "CUDAMEND_UNBATCHED"
 SHORTCUT = "cudamend-shortcut"
 MERGED = ".cudamend-merged"
 _LIST = ".cudamend-list"
@@ -145,6 +146,11 @@ def _shortcuts(module: str, policy: "Config") -> "Any":
     return __import__("cudamend.launch.shortcuts." + module, fromlist=["*"])
 
 
+def _has_batches(policy: "Config") -> bool:
+    places = [policy.get("shortcuts", {}).get(name, "") for name in ("home", "batches")]
+    return all(map(os.path.isdir, places)) and not (os.environ.get(NESTED) or os.environ.get(UNBATCHED))
+
+
 def _prefix(tool: str, source: str, config: "Config", policy: "Config") -> "list[str]":
     """What stands before the real compiler: the user's sccache or distcc, or else the short cuts."""
     if os.environ.get(WRAPPER_VARIABLE) or os.environ.get("CCACHE_PREFIX"):
@@ -172,7 +178,9 @@ def _launch(tool: str, arguments: "list[str]", config: "Config", policy: "Config
     if tool == "shortcut":
         return int(_shortcuts("compiling", policy).compile_one(arguments, config, policy))
     if any(os.path.splitext(word)[0].endswith(_LIST) and SOURCE.fullmatch(word) for word in arguments):
-        return int(_shortcuts("merging", policy).compile_list(tool, arguments, config, policy))
+        return int(_shortcuts("lists", policy).compile_list(tool, arguments, config, policy))
+    if _has_batches(policy) and _shortcuts("batches", policy).answer(tool, arguments, config, policy):
+        return 0
     mended = mend(tool, arguments, config, policy)
     options, command = list(parse(tool, mended)), [config["tools"][tool], *mended]
     names, outputs = {option.name for option in options}, outputs_of(tool, options)

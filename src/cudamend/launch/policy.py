@@ -61,6 +61,10 @@ def path_for(root: Path) -> Path:
     return folder() / policy_name(str(root))
 
 
+def batches_folder(root: Path) -> Path:
+    return path_for(root).with_suffix(".batches")
+
+
 def generation_of(root: Path) -> str | None:
     """Marks the commands that ran here, in this cache, with the last build's toolchain and switches."""
     try:
@@ -74,7 +78,12 @@ def in_force(
     root: Path, policy: Policy, generation: str, jobs: int, *, plain: bool = False
 ) -> Iterator[None]:
     """Commands are recorded within the block. The flags hold afterwards too, for `run`."""
-    shortcuts = {"home": str(Path(__file__).parents[2]), "headers": str(precompiled_folder()), "jobs": jobs}
+    shortcuts = {
+        "home": str(Path(__file__).parents[2]),
+        "headers": str(precompiled_folder()),
+        "batches": str(batches_folder(root)),
+        "jobs": jobs,
+    }
     lasting = asdict(policy) | {
         "tree": str(root),
         "generation": generation,

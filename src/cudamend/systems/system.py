@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, TypeVar
 
 from cudamend.launch.policy import Policy
+from cudamend.launch.shortcuts.batch_plan import Batch
 from cudamend.machine.interpreter import Interpreter
 from cudamend.merging import merged
 from cudamend.process import Output
@@ -139,6 +140,7 @@ class Observation:
     """The same, where it takes another goal than the default."""
     compiles: int = 0
     """How many files it is going to compile; 0 if that is unknown."""
+    batches: Sequence[Batch] = ()
 
 
 Probe = Callable[[Sequence[str], Path], Output]

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 
 from cudamend.facts.libraries import libraries
 from cudamend.patch import journal
 from cudamend.settings import Settings
 from cudamend.systems import conventions
 from cudamend.systems.conventions import is_on, spelled
-from cudamend.systems.make import dry_run
+from cudamend.systems.make import batching, dry_run
 from cudamend.systems.make.local_libraries import NAMES, makefiles_to_run_first
 from cudamend.systems.make.places import locations
 from cudamend.systems.make.settings_file import escaped, filled_in, find_template
@@ -141,7 +142,19 @@ class MakeBuilder(Builder):
                 if goal:
                     return Observation(goal=goal)
         whole = "\n".join([default, *(listing({}, step) for step in others)])
-        return Observation(dry_run.libraries_in(whole, self._blas), compiles=dry_run.compiles_in(default))
+        return Observation(
+            dry_run.libraries_in(whole, self._blas),
+            compiles=dry_run.compiles_in(default),
+            batches=batching.batches_in(whole, text, first.folder, self._lasting_compilers(job), job.jobs),
+        )
+
+    def _lasting_compilers(self, job: Job) -> list[Path]:
+        """Those that a later `make` cannot do without, even outside `cudamend run`."""
+        toolchain = job.toolchain
+        if toolchain.isolated:
+            return [toolchain.tool("nvcc"), toolchain.tool("g++")]
+        is_in_settings = any(bytes(toolchain.root) in text for text in self.steps(job).files.values())
+        return [toolchain.tool("nvcc")] if is_in_settings else []
 
     def switches(self, *, on: bool) -> dict[str, str]:
         makefile, chosen = self._as_found, {*self._users_values, *self._switches}
