@@ -1,7 +1,9 @@
 import pytest
 
 from cudamend.errors import CudamendError
-from support.building import builders_of
+from cudamend.frameworks.tensorflow import TensorFlow
+from support.building import builders_of, project_of
+from support.packages import user_python, write_torch
 
 MAKE, CMAKE = "all:\n\tnvcc a.cu\n", "find_package(CUDA)\n"
 
@@ -114,3 +116,22 @@ def test_a_large_file_beside_the_instructions_is_not_read(tmp_path):
     with (tmp_path / "install_data").open("wb") as data:
         data.truncate(2**33)
     assert builders_of(tmp_path, {"setup.py": TORCH})[0].path == "setup.py"
+
+
+TENSORFLOW_OP = {
+    "tensorflow/op.cc": '#include "tensorflow/core/framework/op_kernel.h"\n',
+    "tensorflow/build.sh": "nvcc -c op.cu\ng++ -shared op.cc op.o\n",
+}
+
+
+def test_of_two_bindings_only_that_for_the_users_framework_is_built(tmp_path):
+    script = "from torch.utils.cpp_extension import CUDAExtension\nsetup(ext_modules=[CUDAExtension()])\n"
+    python = user_python(tmp_path / "env", write_torch(tmp_path, "2.14.0"))
+    project = project_of(tmp_path / "tree", TENSORFLOW_OP | {"pytorch/setup.py": script}, python=python)
+    assert [builder.path for builder in project.builders] == ["pytorch/setup.py"]
+    assert "tensorflow/build.sh is left out" in project.notes[0]
+
+
+def test_a_build_that_never_names_an_op_below_it_needs_no_tensorflow(tmp_path):
+    [builder] = builders_of(tmp_path, TENSORFLOW_OP | {"Makefile": "main:\n\tnvcc main.cu\n"})
+    assert not TensorFlow.detect(builder)

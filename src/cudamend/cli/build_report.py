@@ -188,7 +188,8 @@ def _next_steps(outcome: Outcome, root: Path, settings: Settings) -> Iterator[st
     yield checking
     if outcome.program:
         yield "`cudamend run --mend` also ports the old Python that shows only when it runs."
-    if any(one.code.startswith("cudnn") for one in outcome.fixed) and not settings.tune:
+    has_cudnn = "cudnn" in outcome.request.libraries
+    if has_cudnn and any(one.code.startswith("cudnn") for one in outcome.fixed) and not settings.tune:
         yield "Go faster:  CUDAMEND_TUNE=1 (--tune) times the convolution algorithms at run time;"
         yield "            CUDAMEND_TF32=1 (--tf32) allows tensor cores, which keep about 3 digits"
 

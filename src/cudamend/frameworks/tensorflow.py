@@ -1,6 +1,7 @@
 """Builds custom ops for the user's own TensorFlow."""
 
 import os
+from pathlib import PurePath
 
 from cudamend.frameworks.framework import Framework, framework
 from cudamend.launch.policy import Policy
@@ -35,6 +36,10 @@ class TensorFlow(Framework):
             return False
         here = set(dependencies.paths_under(tree, builder.folder, Kind.C))
         has_ops = here.intersection(tree.paths_with(["op_kernel"], Kind.C))
+        # Likewise where its build files name neither TensorFlow nor an op.
+        marks = ["tensorflow", "TF_", "tf.sysconfig", *(PurePath(path).stem for path in has_ops)]
+        if builder.text and not any(mark.lower() in builder.text.lower() for mark in marks):
+            return False
         return bool(has_ops) and tree_includes(tree, "op_kernel", r"tensorflow/core/framework/op_kernel\.h")
 
     @classmethod

@@ -1,7 +1,7 @@
 """The builds of a tree, the Python and the frameworks that they are for, and what they need together."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
@@ -64,6 +64,12 @@ def read_project(
     python = (python or _interpreter(builders, list(users) or run_on, own)) if wants_python else python
     optional = [builder for builder in builders if not settings.python and _is_binding(builder, builders)]
     notes = []
+    for kind in _spare_frameworks(users, python) if python and not remote_python else ():
+        spare = users.pop(kind)
+        builders = [builder for builder in builders if builder not in spare]
+        notes.append(
+            f"{spare[0].path} is left out: it is for {kind.title}; --python names a Python with that"
+        )
     for kind in [kind for kind in users if not (remote_python or (python and kind.is_in(python)))]:
         if own and python and any(builder not in optional for builder in users[kind]):
             continue
@@ -111,6 +117,16 @@ def read_project(
         borrowed = (str(kind) for kind in frameworks if kind.is_in(base))
         notes.append(" and its ".join([f"building for {base.executable}", *borrowed]))
     return Project(builders, needs, python, frameworks, optional, notes, need)
+
+
+def _spare_frameworks(
+    users: Mapping[type[Framework], list[Builder]], python: Interpreter
+) -> list[type[Framework]]:
+    """Where a tree has a build for each of several frameworks, the user wants that for their own."""
+    wanted = [builder for kind, using in users.items() if kind.is_in(python) for builder in using]
+    return [
+        kind for kind, using in users.items() if wanted and not any(builder in wanted for builder in using)
+    ]
 
 
 def _interpreter(
