@@ -86,6 +86,10 @@ TREES = {
         },
         "1 2 0",
     ),
+    "generated file": (
+        {"a.cpp": '#line 7 "grammar.y"\nint a() { return 1; }\n', "b.cpp": "int b() { return 2; }\n"},
+        "1 2 0",
+    ),
     "pragma": (
         {
             "a.cpp": "#pragma pack(1)\nint a() { return 1; }\n",

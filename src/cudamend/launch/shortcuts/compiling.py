@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cudamend.launch import launcher
-from cudamend.launch.options import Option, parse, values_of, words_of
+from cudamend.launch.options import Option, dependency_file, parse, values_of, words_of
 from cudamend.launch.shortcuts import lighter, precompiled, preprocessed
 from cudamend.launch.shortcuts.preprocessed import UnfitError
 
@@ -94,7 +94,7 @@ def _listing_flags(options: list[Option], output: str) -> list[str]:
     names = {option.name for option in options}
     if not names & {"-MD", "-MMD"}:
         return []
-    file = [] if "-MF" in names else ["-MF", os.path.splitext(output)[0] + ".d"]
+    file = [] if "-MF" in names else ["-MF", str(dependency_file(options, [output]))]
     return file + ([] if names & {"-MT", "-MQ"} else ["-MQ", output])
 
 

@@ -76,7 +76,9 @@ class Merger:
             text = Path(scratch, "text.ii")
             command = [*self.compiler, "-E", source, "-o", str(text)]
             if not subprocess.call(command, stderr=subprocess.DEVNULL):
-                return leaks.read_unit(source, preprocessed.read(text, self.is_own))
+                unit = leaks.read_unit(source, preprocessed.read(text, self.is_own))
+                # Generated code may name, with `#line`, files that are not there.
+                return unit if all(map(os.path.isfile, unit.own)) else None
         return None
 
     def groups(self, units: Sequence[Unit], size: int, each: Mapper = map) -> list[Group]:
