@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.building import KERNEL, build, cudamend
+from support.packages import write_wheel
 from support.porting import port_tree
 from support.toolkits import run
 
@@ -81,7 +82,7 @@ def test_cython_is_lent_to_a_python_that_lacks_it(tmp_path):
     assert run(python, "-c", "import Cython", cwd=tmp_path).returncode
 
 
-@pytest.mark.parametrize(("code", "is_bound"), [("", True), ("no_such_name_in_Python", False)])
+@pytest.mark.parametrize(("code", "is_bound"), [("import yacs", True), ("no_such_name_in_Python", False)])
 def test_autotools_binds_python_unasked_and_goes_on_without_where_that_fails(tmp_path, code, is_bound):
     files = {
         "configure.ac": """
@@ -96,6 +97,7 @@ def test_autotools_binds_python_unasked_and_goes_on_without_where_that_fails(tmp
         "k.cu": KERNEL,
         "bind.py": f"{code}\nopen('bound', 'w')\n",
     }
-    report = build(tmp_path, files)
-    assert report["ok"] and (tmp_path / "bound").exists() == is_bound, report["said"]
+    write_wheel(tmp_path / "index", "yacs", "1.0")
+    report = build(tmp_path / "tree", files, PIP_FIND_LINKS=str(tmp_path / "index"))
+    assert report["ok"] and (tmp_path / "tree/bound").exists() == is_bound, report["said"]
     assert any("leaving the Python binding out" in line for line in report["recoveries"]) != is_bound

@@ -96,10 +96,7 @@ class TreePython(Foresight):
         self._added.update(names)
         with taking_turns(self.environment.lock):
             site, before = read_site(self.environment.python), len(self.packages.installed)
-            wanted = [
-                lacking[name] if lacking[name].specifier else python_needs.fitted(lacking[name], site, need)
-                for name in names
-            ]
+            wanted = [python_needs.fitted(lacking[name], site, need) for name in names]
             choice = self._choice(need, site)
             choice.add(found for found in wanted if found.name not in self.packages.missing)
             if choice.pending and self._is_agreed(choice):

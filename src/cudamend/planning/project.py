@@ -102,6 +102,8 @@ def read_project(
         builder.python = (
             base if builder.installs and base and all(kind.is_in(base) for kind in users) else python
         )
+    for builder in builders if binding_python else ():
+        builder.python = builder.python or python
     frameworks = [kind(python, using) for kind, using in users.items() if python]
     parts = [
         *(kind.needs(exported=exported) for kind in frameworks),

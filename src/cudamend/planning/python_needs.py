@@ -12,7 +12,13 @@ from typing import Protocol
 from packaging.utils import canonicalize_name
 
 from cudamend.facts.cuda import DEFAULT_CUDA
-from cudamend.facts.distributions import BUILD_TOOLS, FRAMEWORKS, distributions_of, usual_name
+from cudamend.facts.distributions import (
+    BUILD_TOOLS,
+    DROPPED_MODULES,
+    FRAMEWORKS,
+    distributions_of,
+    usual_name,
+)
 from cudamend.machine import programs
 from cudamend.machine.interpreter import Interpreter
 from cudamend.machine.site import Site
@@ -25,6 +31,7 @@ from cudamend.tree.python_imports import Imported
 from cudamend.tree.requirement_files import Wanted
 
 SETUPTOOLS_WITH_WHEEL = (70, 1)
+_WITHOUT_DISTUTILS = (3, 12)
 # Python has these itself, and their old copies would hide its own.
 _BACKPORTS = frozenset({"enum34", "futures", "functools32", "pkg-resources", "python", "subprocess32"})
 # A binding is compiled against the toolchain's.
@@ -140,6 +147,8 @@ def fitted(wanted: Wanted, site: Site, need: PythonNeed) -> Wanted:
         rivals or name.endswith("headless") or ctypes.util.find_library("GL")
     ):
         name += "-headless"
+    if (name, wanted.specifier) in DROPPED_MODULES.values():
+        return wanted
     is_bound = name in BUILD_TOOLS or (need.is_binding and name in _OF_A_BINDING and rivals)
     return replace(wanted, name=name, specifier="" if is_bound and wanted.is_capped else wanted.specifier)
 
@@ -178,6 +187,12 @@ def _ignored_options(declared: Declared) -> list[str]:
 
 
 def _build_tools(need: PythonNeed) -> Iterator[Wanted]:
+    # No rule ports the Python that stands in a `configure.ac` or a Makefile.
+    natives = "\n".join(builder.text for builder in need.builders if not builder.needs_python)
+    embedded = set(re.findall(r"\b(?:from|import) (\w+)", natives))
+    yield from (Wanted(*supplier) for module, supplier in DROPPED_MODULES.items() if module in embedded)
+    if "distutils" in embedded and need.base.packages["python"] >= _WITHOUT_DISTUTILS:
+        yield Wanted("setuptools")
     if not need.folders:
         return
     packages = need.base.packages

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cudamend.systems import conventions
 from cudamend.systems.make import dry_run
@@ -80,6 +81,10 @@ class AutotoolsBuilder(Builder):
             steps.append(Step("configure", ["sh", "./configure", prefix, *flags], folder, phase="configure"))
         goals = [[goal] for goal in self.settings.target] or [[]]
         steps += [Step(" ".join(["make", *goal]), ["make", f"-j{job.jobs}", *goal], folder) for goal in goals]
+        if self._binds_python and self.python:
+            # The tree's own environment has what its checks and its binding's script import.
+            first = conventions.python_first(job, self.python)
+            steps = [replace(step, environment={**first, **step.environment}) for step in steps]
         chosen = [flag for flag in flags if str(job.toolchain.root) not in flag]
         return Procedure(steps, switches={"configure": " ".join(chosen)})
 
