@@ -52,6 +52,8 @@ class Lessons:
     """Sources in which this compiler finds warnings, under a plain -Werror."""
     device_link: bool = False
     """The build links relocatable device code with the host's compiler alone."""
+    relaxed_constexpr: bool = False
+    """Device code calls constexpr functions of the host's library."""
     passed_over: tuple[str, ...] = ()
     """Include folders of the tree that hold only a library for which a packaged one stands in."""
 
@@ -104,6 +106,7 @@ def _lessons(learnt: Mapping[str, Any]) -> Lessons:
         include_dirs=paths("include_dirs"),
         all_cuda=bool(learnt.get("all_cuda")),
         device_link=bool(learnt.get("device_link")),
+        relaxed_constexpr=bool(learnt.get("relaxed_constexpr")),
         tools=tuple(name for name in paths("tools") if name in BUILD_TOOLS),
         searched_last=paths("searched_last"),
         passed_over=paths("passed_over"),

@@ -31,6 +31,13 @@ def test_raises_the_standard(tmp_path):
     assert recoveries(tmp_path, files) == ["raising the standard to C++17"]
 
 
+def test_lets_device_code_call_a_constexpr_function_of_the_library(tmp_path):
+    source = "#include <algorithm>\n__global__ void cap(int *x) { *x = std::min(x[0], x[1]); }\n"
+    assert recoveries(tmp_path, {"Makefile": APP, "k.cu": source + KERNEL}) == [
+        "adding --expt-relaxed-constexpr"
+    ]
+
+
 def test_chooses_another_compiler(tmp_path):
     source = (
         "#if __GNUC__ > 11\n#error -- unsupported GNU version! "
