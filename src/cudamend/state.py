@@ -14,6 +14,7 @@ from cudamend.storage import damaged, read_record, state_path, write_record
 
 FORMAT = 1
 _NAME = "build.json"
+OLD_DIALECTS = ("-std=gnu++14", "-std=gnu++98", "-fpermissive")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Lessons:
     """Sources in which this compiler finds warnings, under a plain -Werror."""
     device_link: bool = False
     """The build links relocatable device code with the host's compiler alone."""
+    dialects: Mapping[str, str] = field(default_factory=dict)
+    """C++ sources that compile only as an older compiler took them, each with one of `OLD_DIALECTS`."""
     relaxed_constexpr: bool = False
     """Device code calls constexpr functions of the host's library."""
     passed_over: tuple[str, ...] = ()
@@ -118,6 +121,7 @@ def _lessons(learnt: Mapping[str, Any]) -> Lessons:
         },
         standards={path: int(standard) for path, standard in learnt.get("standards", {}).items()},
         warned=paths("warned"),
+        dialects={path: flag for path, flag in learnt.get("dialects", {}).items() if flag in OLD_DIALECTS},
         vendored=paths("vendored"),
         generated=paths("generated"),
         found={key: package for key, package in found.items() if package},

@@ -38,6 +38,28 @@ def test_lets_device_code_call_a_constexpr_function_of_the_library(tmp_path):
     ]
 
 
+OLD_CXX = {
+    "switch.cpp": "void turn(bool &on) { on++; }\n",
+    "complex.cpp": "#include <complex>\nvoid set(std::complex<float> &z) { z.real() = 1; }\n",
+    "member.cpp": "struct Box { void Box::open(); };\n",
+    "windows.cpp": "#include <xlocale.h>\n#include <cmath>\nfloat root(float x) { return std::sqrtf(x); }\n",
+}
+WITH_HOST_FILES = "app: k.cu $(patsubst %.cpp,%.o,$(wildcard *.cpp))\n\tnvcc $^ -o $@\n"
+
+
+def test_compiles_old_cxx_in_its_own_dialect_and_remembers_that(tmp_path):
+    said = " ".join(recoveries(tmp_path, {"Makefile": WITH_HOST_FILES, "k.cu": KERNEL, **OLD_CXX}))
+    assert all(flag in said for flag in ("-std=gnu++14", "-std=gnu++98", "-fpermissive"))
+    assert "<locale.h>" in (tmp_path / "windows.cpp").read_text()
+    assert recoveries(tmp_path, {"switch.cpp": OLD_CXX["switch.cpp"] + "\n"}) == []
+
+
+def test_an_argument_of_the_wrong_type_is_never_let_through(tmp_path):
+    source = OLD_CXX["member.cpp"] + "void take(int count);\nvoid give(float *data) { take(data); }\n"
+    report = build(tmp_path, {"Makefile": WITH_HOST_FILES, "k.cu": KERNEL, "call.cpp": source})
+    assert (report["ok"], report["recoveries"]) == (False, [])
+
+
 def test_chooses_another_compiler(tmp_path):
     source = (
         "#if __GNUC__ > 11\n#error -- unsupported GNU version! "

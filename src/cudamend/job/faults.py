@@ -24,7 +24,7 @@ def of_failure(root: Path, failure: Failure) -> list[Fault]:
     explanation, command = failure.explanation, failure.command
     sources = tuple(filter(None, (in_tree(root, path) for path in (command.sources if command else ()))))
     places = _lines(root, command.directory if command else failure.step.folder, explanation.error_texts)
-    fault = partial(Fault, explanation=explanation, sources=sources, places=places)
+    fault = partial(Fault, explanation=explanation, sources=sources, places=places, command=command)
     general = [fault("build-unported-source"), fault("build-unmet-dependency")]
     return [*(fault(found.code, found.details) for found in explanation.diagnoses), *general]
 

@@ -61,6 +61,7 @@ def mend(tool: str, arguments: "list[str]", config: "Config", policy: "Config") 
         after.append("-Xcompiler=-Wno-error" if tool == "nvcc" else "-Wno-error")
     if tool == "nvcc":
         return before + _for_nvcc(options, config, policy) + after
+    after += filter(None, (policy.get("dialects", {}).get(in_tree(name, policy)) for name in sources))
     if not names & NO_LINK:
         # First, or a system folder that the tree names would supply another cuDNN.
         before.insert(0, "-L{}/lib64".format(config["view"]))

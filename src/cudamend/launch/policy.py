@@ -33,6 +33,8 @@ class Policy:
     """Standard headers for every C++ and CUDA source."""
     warned: tuple[str, ...] = ()
     """Sources for which a plain -Werror is taken back."""
+    dialects: Mapping[str, str] = field(default_factory=dict)
+    """A flag with which gcc takes a source as its older releases did."""
     device_link: bool = False
     """A link by gcc gets the device link that its objects lack."""
     compile_flags: list[str] = field(default_factory=list)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cudamend.explain.model import Explanation
+from cudamend.launch.commands import Command
 from cudamend.planning.plan import Plan
 from cudamend.registry import import_all
 from cudamend.rules.engine import Selection
@@ -28,6 +29,7 @@ class Fault:
     """Where in the tree it stands."""
     names: tuple[str, ...] = ()
     """The symbols or files that a check misses."""
+    command: Command | None = None
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class Plan:
             passed_over=lessons.passed_over,
             all_cuda=lessons.all_cuda,
             warned=lessons.warned,
+            dialects=lessons.dialects,
             device_link=lessons.device_link,
             nvcc_flags=["--expt-relaxed-constexpr"] if lessons.relaxed_constexpr else [],
             included_first=lessons.included_first,

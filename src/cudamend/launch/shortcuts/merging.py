@@ -59,7 +59,7 @@ class Merger:
         self.is_own = preprocessed.own_test(policy["tree"], config["fixed_folders"])
 
     def has_own_flags(self, source: str) -> bool:
-        special = {*self.policy.get("standards", ()), *self.policy.get("warned", ())}
+        special = {path for kind in ("standards", "warned", "dialects") for path in self.policy.get(kind, ())}
         return os.path.relpath(source, self.policy["tree"]) in special
 
     def object_of(self, group: Group) -> Path:
