@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import subprocess
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from itertools import takewhile
@@ -18,7 +19,7 @@ from typing import Any
 
 from cudamend.launch import launcher
 from cudamend.launch.options import NO_LINK, dependency_file, linked_files, parse, values_of
-from cudamend.launch.shortcuts import batch_plan
+from cudamend.launch.shortcuts import batch_plan, leaks
 from cudamend.launch.shortcuts.batch_plan import Batch, Member
 from cudamend.launch.shortcuts.leaks import Unit
 from cudamend.launch.shortcuts.merging import FEWEST, MOST, Group, Merger, shared_flags, write_listing
@@ -45,6 +46,7 @@ def answer(tool: str, arguments: list[str], config: Mapping[str, Any], policy: M
     work = next((work for work in batches if output in work.outputs), None)
     if not work:
         return False
+    os.environ[launcher.UNLIKE_OTHERS] = "1"
     # Rather than wait while another job compiles this batch, begin those that nobody has.
     for other in batches if policy.get("record") else ():
         if not work.is_busy():
@@ -143,7 +145,10 @@ class _Work:
     def _compiled(self, units: Iterable[Unit | None]) -> list[Group]:
         merger = self._merger
         fitting = [unit for unit in units if unit and not merger.has_own_flags(unit.source)]
-        return list(filter(merger.compile, merger.groups(fitting, MOST)))
+        readers = Counter(path for unit in fitting for path in unit.own)
+        common = {path for path, count in readers.items() if 2 * count > len(fitting)}
+        light = [unit for unit in fitting if leaks.can_be_merged(unit, common)]
+        return list(filter(merger.compile, merger.groups(light, MOST)))
 
     def _replace(self, old: Group, new: Sequence[Group], asked: Member | None) -> None:
         """make takes the other objects of the old group for current, and will not ask for them."""

@@ -70,7 +70,8 @@ def _host_file(command: list[str], is_own: Callable[[str], bool], headers: Path)
     compiler = [command[0], *(word for word in words_of(flags) if not word.startswith("-Wp,"))]
     # A merged file has spread the cost of its headers already.
     uses_torch, is_merged = _uses_torch(command), launcher.MERGED in values_of(options, "")[0]
-    if is_merged and not uses_torch:
+    # What no group of its batch took would be alone with its precompiled header, too.
+    if (is_merged or launcher.UNLIKE_OTHERS in os.environ) and not uses_torch:
         raise UnfitError
     with tempfile.TemporaryDirectory(prefix="cudamend-") as scratch:
         text = Path(scratch, "text.ii")

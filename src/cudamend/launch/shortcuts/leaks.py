@@ -52,7 +52,7 @@ def read_unit(source: str, pieces: list[Piece]) -> Unit:
 
 
 def can_be_merged(unit: Unit, common: Collection[str] = ()) -> bool:
-    """`common` are the headers that all its neighbours read too."""
+    """`common` are the headers that most of its neighbours read too."""
     is_heavy = sum(os.path.getsize(path) for path in unit.own if path not in common) > _MOST_OWN_BYTES
     is_heavy = is_heavy or any(map(_HEAVY_LIBRARY.search, [*unit.own, *unit.libraries]))
     return not is_heavy and not any(map(LASTING_PRAGMA.search, unit.own.values()))

@@ -11,6 +11,7 @@ from typing import Any
 
 from cudamend.launch import launcher
 from cudamend.launch.options import dependency_file, parse, values_of
+from cudamend.launch.shortcuts import leaks
 from cudamend.launch.shortcuts.merging import FEWEST, MOST, Group, Merger, shared_flags, write_listing
 
 
@@ -68,7 +69,7 @@ class _List:
         if size < FEWEST:
             return [[source] for source in sources]
         size = math.ceil(len(sources) / math.ceil(len(sources) / size))
-        units = list(filter(None, pool.map(self.merger.unit, sources)))
+        units = [unit for unit in pool.map(self.merger.unit, sources) if unit and leaks.can_be_merged(unit)]
         merged = self.merger.groups(units, size, pool.map)
         return [*merged, *([source] for source in sources if not any(source in group for group in merged))]
 

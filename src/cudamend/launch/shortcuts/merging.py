@@ -83,9 +83,8 @@ class Merger:
 
     def groups(self, units: Sequence[Unit], size: int, each: Mapper = map) -> list[Group]:
         """Of two sources or more. `each` may prove them side by side."""
-        common = set.intersection(*(set(unit.own) for unit in units)) if len(units) > 1 else set()
         groups: list[list[Unit]] = []
-        for unit in (unit for unit in units if leaks.can_be_merged(unit, common)):
+        for unit in units:
             fitting = (group for group in groups if len(group) < size)
             found = next(
                 (group for group in fitting if all(leaks.can_share(unit, other) for other in group)), None
