@@ -43,6 +43,21 @@ def test_replaces_architectures_and_the_host_compiler(flags):
     assert mended(f"nvcc {flags} -c a.cu") == f"{NVCC} -c a.cu"
 
 
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("-Xcompiler -std=c++11", "-std=c++11"),
+        ("-Xcompiler -fPIC,-std=gnu++0x,-Wall", "-std=c++11 -Xcompiler -fPIC,-Wall"),
+        ("""-Xcompiler ',"-std=c++14","-O3"' -std=c++17""", '-Xcompiler ,"-O3" -std=c++17'),
+        ("--compiler-options '-ansi -O2'", "-std=c++11 --compiler-options -O2"),
+        ("-Xopencc -OPT:Olimit=0 --host-compilation=c++ -Xptxas -abi=no,-v", "-Xptxas -v"),
+        ("-Xcompiler -stdlib=libstdc++ -O2 -lcublas_device", "-O2"),
+    ],
+)
+def test_flags_that_nvcc_no_longer_takes(flags, expected):
+    assert mended(f"nvcc {flags} -c a.cu") == f"{NVCC} {expected} -c a.cu"
+
+
 def test_ptx_output_gets_one_architecture():
     assert mended("nvcc -ptx a.cu") == "-ccbin /view/bin/g++ -arch=sm_90 -ptx a.cu"
 

@@ -33,6 +33,10 @@ _HOST_FLAG = re.compile(
     r"|pthread|pipe|pedantic.*|rdynamic|static-lib.*)"
 )
 _STANDARD = re.compile(r"(c|gnu)\+\+(\w\w)")
+_HOST_STANDARD = re.compile(r"""(?<![\w-])"?(?:--?std=(?:c|gnu)\+\+(\w\w)|-ansi\b)"?[ ,]*""")
+# The first would hide errors that the next round must see. The second is clang's, and names gcc's default.
+_DROPPED = re.compile(r"(?:-Wfatal-errors|-stdlib=libstdc\+\+)[ ,]*")
+_NO_ABI = re.compile(r"--?abi(?:-compile)?=no[ ,]*")
 _YEARS = {"98": 3, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2c": 26}
 
 
@@ -41,6 +45,7 @@ def mend(tool: str, arguments: "list[str]", config: "Config", policy: "Config") 
     asked = list(parse(tool, arguments))
     if tool == "ar" or not values_of(asked, ""):
         return arguments
+    asked = _with_one_standard(asked) if tool == "nvcc" else asked
     sources, names = sources_of(asked), {option.name for option in asked}
     own = [policy.get("standards", {}).get(in_tree(name, policy), 0) for name in sources]
     standard = max([config["standard"], policy.get("standard", 0), *own])
@@ -65,6 +70,7 @@ def mend(tool: str, arguments: "list[str]", config: "Config", policy: "Config") 
     if not names & NO_LINK:
         # First, or a system folder that the tree names would supply another cuDNN.
         before.insert(0, "-L{}/lib64".format(config["view"]))
+        after += _early_libraries(options)
         after += [*policy.get("link_flags", ()), *config["link_flags"], *_own_run_paths(options)]
     return before + words_of(options) + after
 
@@ -73,18 +79,55 @@ def in_tree(path: str, policy: "Config") -> str:
     return os.path.relpath(os.path.realpath(path), os.path.realpath(policy.get("tree", "/")))
 
 
+def _with_one_standard(options: "list[Option]") -> "list[Option]":
+    """nvcc's front end has a standard of its own, and cannot read what the host's made for another."""
+    host_flags = " ".join(values_of(options, "-Xcompiler"))
+    years = [year or "98" for year in _HOST_STANDARD.findall(host_flags)]
+    kept = [new for option in options for new in _without(option, "-Xcompiler", _HOST_STANDARD)]
+    if not years or values_of(options, "-std"):
+        return kept
+    value = "c++{}".format(max(11, _year(years[-1])))
+    return [Option("-std", value, ["-std=" + value]), *kept]
+
+
+def _year(spelling: str) -> int:
+    return _YEARS.get(spelling) or int(re.sub(r"\D", "9", spelling))
+
+
+def _without(option: Option, name: str, flag: "re.Pattern[str]") -> "list[Option]":
+    """For an option that hands a list of flags on."""
+    if option.name != name or not flag.search(option.value):
+        return [option]
+    rest = flag.sub("", option.value).rstrip(" ,")
+    return [option.with_value(rest)] if rest.strip("\"' ,") else []
+
+
+def _early_libraries(options: "list[Option]") -> "list[str]":
+    """Linkers now drop a library that stands before all that needs it, so it is named again."""
+    first_input = next(place for place, option in enumerate(options) if not option.name)
+    is_plain = not any(
+        "-B" in option.name or "whole-archive" in option.name for option in options[:first_input]
+    )
+    return words_of([option for option in options[:first_input] if option.name == "-l" and is_plain])
+
+
 def _rewritten(option: Option, config: "Config", policy: "Config", standard: int) -> "list[Option]":
     """What takes the place of one option. Nothing does where it must go."""
     name, value = option.name, option.value
     run_path = _RUN_PATH.fullmatch(name)
-    if name == "-Wfatal-errors":
+    if (
+        _DROPPED.fullmatch(name)
+        or name in ("-Xopencc", "-host-compilation")
+        or option.words == ["-lcublas_device"]
+    ):
         return []
-    if name == "-Xcompiler" and "-Wfatal-errors" in value:
-        rest = re.sub(r"-Wfatal-errors[ ,]*", "", value).rstrip(" ,")
-        return [option.with_value(rest)] if rest.strip("\"'") else []
+    if name == "-Xcompiler":
+        return _without(option, name, _DROPPED)
+    if name == "-Xptxas":
+        return _without(option, name, _NO_ABI)
     if name == "-std":
         match = _STANDARD.fullmatch(value)
-        if match and (_YEARS.get(match.group(2)) or int(re.sub(r"\D", "9", match.group(2)))) < standard:
+        if match and _year(match.group(2)) < standard:
             return [option.with_value("{}++{}".format(match.group(1), standard))]
     if name == "-l":
         for pattern, libraries in [*config["library_aliases"], *policy.get("aliases", ())]:

@@ -20,6 +20,7 @@ _NVCC_VALUED = (
     " Xcompiler=compiler-options Xlinker=linker-options Xarchive=archive-options Xptxas=ptxas-options"
     " Xnvlink=nvlink-options t=threads arch=gpu-architecture code=gpu-code gencode=generate-code m=machine"
     " rdc=relocatable-device-code e=entries optf=options-file O=optimize x std cudart cudadevrt dopt Xcudafe"
+    " Xopencc=opencc-options host-compilation"
     " Xfatbin Xcicc split-compile keep-dir run-args default-stream maxrregcount ftz prec-div prec-sqrt fmad"
     " Werror diag-error diag-suppress diag-warn time ftemplate-depth ftemplate-backtrace-limit"
 ).split()

@@ -95,6 +95,9 @@ class Planner:
             project = self._with_own_python(self.read(lessons), lessons)
             needs = replace(needs, library_versions=project.needs.library_versions)
         target = requirements.target_for(provision.toolchain, needs, self.settings)
+        if not self.exported:
+            cmake = requirements.cmake_in_use(provision.toolchain, needs)
+            target = replace(target, libraries={**target.libraries, **cmake})
         self.tree.retarget(
             replace(target, platform=self.machine.platform, has_launcher=self.machine.platform == "linux")
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from cudamend.facts.cuda import DEFAULT_CUDA, complete_cuda, release_of
 from cudamend.facts.gpus import DEFAULT_ARCH, Arch
 from cudamend.facts.libraries import BLAS_LIBRARIES, libraries
+from cudamend.machine import programs
 from cudamend.machine.survey import Machine
 from cudamend.settings import Settings
 from cudamend.state import Lessons
@@ -19,6 +20,7 @@ from cudamend.toolchain.request import ANY_RELEASE, Request
 from cudamend.toolchain.toolchain import Toolchain
 from cudamend.tree import dependencies
 from cudamend.tree.index import SourceTree
+from cudamend.versions import Version
 
 _OLDEST_CUDNN_ARCH = 30
 _BYTES_PER_JOB = 2 * 2**30
@@ -90,6 +92,13 @@ def target_for(toolchain: Toolchain, needs: Needs, settings: Settings) -> Target
         written_for=settings.written_for,
     )
     return replace(target, cudnn=toolchain.cudnn) if toolchain.cudnn else target
+
+
+def cmake_in_use(toolchain: Toolchain, needs: Needs) -> dict[str, Version]:
+    """The system's, where that is the one to run. CMake 3 keeps the old policies of an unedited project."""
+    found = programs.find_program("cmake") if "cmake" in needs.tools else None
+    is_own = found and toolchain.root.is_dir() and not toolchain.tool("cmake").exists()
+    return {"cmake": found.version} if found and is_own else {}
 
 
 def default_jobs() -> int:

@@ -20,6 +20,9 @@ _CMAKE_SETTING = re.compile(
     r'\s+("/[^"]*"|/[^\s)]*)\s*\)',
     re.I,
 )
+_CMAKE_OTHER_MAKER = re.compile(
+    r'(?i:set)\s*\(\s*CMAKE_(?:C|CXX)_COMPILER\s+("?(?:clang(?:\+\+)?|icc|icpc)(?:-[\d.]+)?"?)\s*\)'
+)
 
 
 @rule(_CODE, Kind.MAKE, Kind.SHELL, words=("bin",))
@@ -44,6 +47,15 @@ def find_fixed_settings(source: Source, target: Target) -> Iterator[Hit]:
         if setting := _CMAKE_SETTING.fullmatch(statement.code):
             end = statement.start + setting.end(1)
             yield Hit(statement.start, _MESSAGE, edits=(Edit(end, end, ' CACHE PATH ""'),), safety="review")
+
+
+@rule(_CODE, Kind.CMAKE, words=("clang", "icc", "icpc"))
+def find_other_makers(source: Source, target: Target) -> Iterator[Hit]:
+    for statement in statements(source) if target.has_launcher else ():
+        if setting := _CMAKE_OTHER_MAKER.fullmatch(statement.code):
+            end = statement.start + setting.end(1)
+            message = "the build names a compiler that is not the toolchain's"
+            yield Hit(statement.start, message, edits=(Edit(end, end, ' CACHE STRING ""'),), safety="review")
 
 
 def _is_run_by_another(script: Source) -> bool:

@@ -26,7 +26,7 @@ from cudamend.systems.system import (
     system,
 )
 from cudamend.toolchain.toolchain import Toolchain
-from cudamend.tree import dependencies
+from cudamend.tree import dependencies, roles
 from cudamend.tree.cmakelists import CMakeProject, is_true, read_cmake
 from cudamend.tree.downloads import Download, declared_downloads
 from cudamend.tree.files import Kind
@@ -41,6 +41,7 @@ _DOCUMENTATION = re.compile(r"(\w+_)?BUILD_DOC(S|UMENTATION)?", re.I)
 _BLAS_VENDORS = {"openblas": "OpenBLAS", "mkl": "Intel10_64_dyn", "atlas": "ATLAS"}
 _CUDA_LIBRARY = re.compile(r"CUDA_(\w+?)_LIBRAR(?:Y|IES)|cuda_add_(\w+)_to_target", re.I)
 _CHOOSES_RELEASE = re.compile(r"""set\s*\(\s*CMAKE_BUILD_TYPE\s+"?Rel""", re.I)
+_SAMPLE_HEADER = re.compile(r"helper_(cuda|functions|math|string|timer)\.h")
 _TRACE = "cmake-trace.json"
 _MOST_TRIALS = 12
 
@@ -236,6 +237,11 @@ class CMakeBuilder(Builder):
             **conventions.locations(names - tested, toolchain),
             **conventions.locations(tested, toolchain, self._required),
         }
+        for call in (call for call in project.calls if call.name == "find_path"):
+            # The port has replaced these headers, and CMake refuses a folder that it did not find.
+            headers = set(filter(_SAMPLE_HEADER.fullmatch, call.arguments))
+            if headers and not any(roles.files_named(self.tree, re.escape(name)) for name in headers):
+                values[call.arguments[0]] = root / "include"
         if not _CHOOSES_RELEASE.search(self.text):
             # CMake's own flags define NDEBUG, which would delete each assert with the calls in it.
             values |= {f"CMAKE_{language}_FLAGS_RELEASE": "-O3" for language in ("C", "CXX", "CUDA")}

@@ -1,6 +1,7 @@
 """Values for the variables in which a Makefile names its author's toolkit, compilers and libraries."""
 
 import re
+import shutil
 from collections.abc import Collection, Sequence
 
 from cudamend.systems import conventions
@@ -13,6 +14,7 @@ from cudamend.tree.makefile import Makefile
 _PYTHON_LIBRARY = re.compile(r"(?<![\w/])((?:-l)?)python[23]\.\d+m?(?![\w/])")
 _PYTHON_INCLUDES = re.compile(r"PYTHON_?INC(LUDE)?S?(_DIRS?)?")
 _COMPILER = re.compile(r"(?:ccache\s+)?(?:/\S*/)?(gcc|g\+\+|cc|c\+\+|nvcc)(?:-[\d.]+)?(?=\s|$)")
+_OTHER_COMPILER = re.compile(r"(?:/\S*/)?(?:(?P<cxx>clang\+\+|icpc)|clang|icc)(?:-[\d.]+)?(?=\s|$)")
 _PROGRAM_IN_FOLDER = re.compile(r"\$[({](\w+)[)}]/(nvcc|protoc)\b")
 _FOREIGN_FOLDER = re.compile(r"[/~]|\$[({]HOME[)}]")
 _INSTALL_PREFIX = re.compile(r"(INSTALL_)?PREFIX|INSTALL_?(DIR|PATH)", re.I)
@@ -71,6 +73,9 @@ def _relocated(name: str, raw: str, toolchain: Toolchain) -> str:
     """`raw` with this toolchain in place of whatever the Makefile's author had installed."""
     if compiler := _COMPILER.match(raw):
         return compiler[1] + raw[compiler.end() :]
+    other = _OTHER_COMPILER.match(raw)
+    if other and not shutil.which(other[0]):
+        return ("g++" if other["cxx"] else "gcc") + raw[other.end() :]
     if conventions.TOOLKIT_PATH.match(raw):
         return conventions.TOOLKIT_PATH.sub(lambda _: str(toolchain.root), raw)
     if not (python := toolchain.python):
