@@ -55,6 +55,8 @@ class Lessons:
     """The build links relocatable device code with the host's compiler alone."""
     dialects: Mapping[str, str] = field(default_factory=dict)
     """C++ sources that compile only as an older compiler took them, each with one of `OLD_DIALECTS`."""
+    no_pie: bool = False
+    """Its programs link objects that are not position-independent."""
     relaxed_constexpr: bool = False
     """Device code calls constexpr functions of the host's library."""
     passed_over: tuple[str, ...] = ()
@@ -109,6 +111,7 @@ def _lessons(learnt: Mapping[str, Any]) -> Lessons:
         include_dirs=paths("include_dirs"),
         all_cuda=bool(learnt.get("all_cuda")),
         device_link=bool(learnt.get("device_link")),
+        no_pie=bool(learnt.get("no_pie")),
         relaxed_constexpr=bool(learnt.get("relaxed_constexpr")),
         tools=tuple(name for name in paths("tools") if name in BUILD_TOOLS),
         searched_last=paths("searched_last"),

@@ -71,6 +71,10 @@ def mend(tool: str, arguments: "list[str]", config: "Config", policy: "Config") 
         # First, or a system folder that the tree names would supply another cuDNN.
         before.insert(0, "-L{}/lib64".format(config["view"]))
         after += _early_libraries(options)
+        # The host's side of a kernel launch has needed the C++ library since CUDA 13.
+        if tool == "gcc" and any("cudart" in word for word in words_of(options)):
+            after += ["-Wl,--push-state,--as-needed", "-lstdc++", "-lm", "-Wl,--pop-state"]
+        after += ["-no-pie"] if policy.get("no_pie") and "-shared" not in names else []
         after += [*policy.get("link_flags", ()), *config["link_flags"], *_own_run_paths(options)]
     return before + words_of(options) + after
 

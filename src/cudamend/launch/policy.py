@@ -37,6 +37,7 @@ class Policy:
     """A flag with which gcc takes a source as its older releases did."""
     device_link: bool = False
     """A link by gcc gets the device link that its objects lack."""
+    no_pie: bool = False
     compile_flags: list[str] = field(default_factory=list)
     link_flags: list[str] = field(default_factory=list)
     nvcc_flags: list[str] = field(default_factory=list)

@@ -51,6 +51,7 @@ class Plan:
             all_cuda=lessons.all_cuda,
             warned=lessons.warned,
             dialects=lessons.dialects,
+            no_pie=lessons.no_pie,
             device_link=lessons.device_link,
             nvcc_flags=["--expt-relaxed-constexpr"] if lessons.relaxed_constexpr else [],
             included_first=lessons.included_first,

@@ -22,6 +22,7 @@ _GONE_IN_13 = (
 _GONE_BY_12 = (
     *("sm_11_atomic_functions.h", "sm_12_atomic_functions.h", "sm_13_double_functions.h"),
     *("device_functions_decls.h", "device_functions.hpp", "math_functions.hpp"),
+    *("math_functions_dbl_ptx1.h", "math_functions_dbl_ptx3.h"),
     *("texture_fetch_functions.hpp", "surface_functions.hpp"),
 )
 _NVTX = ("nvToolsExt.h", "nvToolsExtCuda.h", "nvToolsExtCudaRt.h", "nvToolsExtSync.h", "nvToolsExtOpenCL.h")
