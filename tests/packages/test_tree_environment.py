@@ -234,3 +234,17 @@ def test_a_pin_that_would_have_an_old_compiled_package_built_is_relaxed(user):
     python = user.run({"requirements.txt": "kit==1.0\n", "train.py": ""})
     assert installed(python) == {"kit": "1.1", "native": "2.0"}, user.said
     assert "kit==1.0 is relaxed" in user.said and "build native" not in user.said
+
+
+def test_a_dependency_whose_operators_are_off_by_default_is_built_without_them(user):
+    user.has()
+    setup = """
+        import os, setuptools
+        modules = []
+        if os.getenv("KIT_WITH_OPS", "0") == "1":
+            from torch.utils.cpp_extension import CUDAExtension
+            modules = [CUDAExtension("ops", ["ops.cu"])]
+        setuptools.setup(name="kit", version="1.0", py_modules=[], ext_modules=modules)
+        """
+    write_sdist(user.index, "kit", "1.0", {"setup.py": setup, "ops.cu": "__global__ void op() {}\n"})
+    assert installed(user.run({"requirements.txt": "kit\n", "train.py": ""})) == {"kit": "1.0"}, user.said

@@ -32,7 +32,7 @@ from cudamend.patch import journal
 from cudamend.planning.torch_choice import torch_for
 from cudamend.settings import Settings
 from cudamend.storage import cache_home
-from cudamend.systems.setuptools.package import compiles_for_the_gpu
+from cudamend.systems.setuptools.package import compiles_for_the_gpu, leaves_its_operators_out
 from cudamend.target import Target
 from cudamend.tree.files import Kind
 from cudamend.tree.index import SourceTree
@@ -162,7 +162,8 @@ class SourceWheels:
         if not any((root / name).is_file() for name in ("setup.py", "pyproject.toml")):
             raise CudamendError(f"{title} has no setup.py or pyproject.toml", "Try `cudamend build` on it.")
         tree = SourceTree(root, Target())
-        if compiles_for_the_gpu(tree):
+        # A tree that lists it gets what pip gave its author.
+        if compiles_for_the_gpu(tree) and not (self._choice.is_lenient and leaves_its_operators_out(tree)):
             self._observer.note(f"{title} has GPU code, so it is ported and built here")
             return self._build_whole(title, tree, scratch), True
         # An old dependency of a tree is as old as the tree. Kernels that compile at import need it too.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from cudamend.rules.reported import complaints
 from cudamend.rules.rule import Edit, Hit, rule
 from cudamend.target import Target
 from cudamend.tree.dependencies import PYTHON2_MODULE_CALLS, needs_python2
@@ -34,6 +35,7 @@ NUMPY_SUCCESSORS = {
     **{f"PyArray_{name}": f"NPY_{name}" for name in _ARRAY_TYPES.split()},
     "NPY_CONTIGUOUS": "NPY_ARRAY_C_CONTIGUOUS",
 }
+_ACCESSORS = "DATA|BYTES|NDIM|DIMS?|SHAPE|STRIDES?|TYPE|DESCR|FLAGS|ITEMSIZE|SIZE|NBYTES|GETPTR[1-4]|IS\\w+"
 _VOID_FUNCTION = re.compile(
     r"(?:\bBOOST_PYTHON_MODULE|\bPYBIND11_MODULE|\bvoid\s+[\w:]+)\s*\([^()]*\)\s*\{\Z"
 )
@@ -69,6 +71,17 @@ def find_returning_import(source: CSource, target: Target) -> Iterator[Hit]:
             edit = Edit(call.start, call.start + len(call.name), "import_array1")
             message = "under Python 3 import_array() returns NULL, and this function returns nothing"
             yield Hit(call.start, message, edits=(edit,))
+
+
+@rule(_CODE, Kind.C, words=())
+def find_uncast_arrays(source: CSource, _target: Target) -> Iterator[Hit]:
+    """NumPy 1's accessors were macros that made this cast themselves."""
+    for complaint in complaints(source, r"(?:cannot convert|of type) 'PyObject ?\*.*PyArrayObject ?\*"):
+        for name in complaint.find(rf"\bPyArray_(?:{_ACCESSORS})(?=\s*\((?!\s*\(PyArrayObject))", source):
+            if (call := source.call_at(name)) and call.arguments:
+                start, end = call.arguments[0]
+                edits = (Edit(start, start, "(PyArrayObject *)("), Edit(end, end, ")"))
+                yield Hit(call.start, f"since NumPy 2.3, {call.name} takes only a PyArrayObject", edits)
 
 
 def _tests_python(source: CSource, offset: int) -> bool:

@@ -1,5 +1,7 @@
 """Builds a package that pip was asked for: one wheel, from the root."""
 
+import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -13,6 +15,7 @@ from cudamend.tree import roles
 from cudamend.tree.index import SourceTree
 
 _COMPILING = ("ext_modules", "cffi_modules", "scikit_build", "skbuild", "mesonpy")
+_OPERATORS_OFF = re.compile(r"""(?:getenv|environ\.get)\(\s*["'](\w*WITH_OPS)["'],\s*["']?(?:0|False)\b""")
 
 
 class BackendBuilder(SetuptoolsBuilder):
@@ -50,6 +53,12 @@ def compiles_for_the_gpu(tree: SourceTree) -> bool:
     return bool(_at_the_root(tree, Settings())) or (
         compiles and any(path.endswith(".cu") for path in tree.kinds)
     )
+
+
+def leaves_its_operators_out(tree: SourceTree) -> bool:
+    """Whether the package is pure Python unless a variable, which nobody has set, asks for more."""
+    script = tree.source("setup.py").code if "setup.py" in tree.kinds else ""
+    return any(name not in os.environ for name in _OPERATORS_OFF.findall(script))
 
 
 def _at_the_root(tree: SourceTree, settings: Settings) -> Sequence[Builder]:
