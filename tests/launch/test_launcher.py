@@ -141,6 +141,7 @@ def test_nvcc_passes_on_the_flags_of_gcc_and_keeps_its_own():
     forwarding = "-forward-unknown-to-host-compiler -Werror all-warnings -Wl,--whole-archive a.a"
     assert mended(f"nvcc {forwarding}") == f"{NVCC} {forwarding}"
     assert mended("nvcc -Werror -c a.cu") == f"{NVCC} -Xcompiler -Werror -c a.cu"
+    assert mended("nvcc -O -DNDEBUG -O 3 a.cu -O") == f"{NVCC} -O1 -DNDEBUG -O 3 a.cu -O1"
     assert mended("nvcc -mavx2 -Ofast -fsanitize=address,leak -Wl,-z,now -std=gnu++17 a.cu") == (
         f"{NVCC} -Xcompiler -mavx2 -Xcompiler -Ofast -Xcompiler -fsanitize=address\\,leak -Xlinker -z,now"
         " -std=c++17 a.cu"

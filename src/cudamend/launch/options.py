@@ -58,6 +58,15 @@ def _short_names(table: "list[str]") -> "dict[str, str]":
     return {name: "-" + short for short, long in pairs for name in ("-" + short, "--" + (long or short))}
 
 
+def _with_levels(arguments: "list[str]") -> "list[str]":
+    """gcc's bare `-O` means `-O1`. nvcc would take the next word for its level."""
+    following = [*arguments[1:], ""]
+    return [
+        "-O1" if word == "-O" and not following[place].isdigit() else word
+        for place, word in enumerate(arguments)
+    ]
+
+
 def parse(tool: str, arguments: "list[str]", depth: int = 0) -> "Iterator[Option]":
     """Joins each option with its value, splits nvcc's lists, and opens response files."""
     is_nvcc = tool == "nvcc"
@@ -65,7 +74,7 @@ def parse(tool: str, arguments: "list[str]", depth: int = 0) -> "Iterator[Option
     switches = _short_names(_NVCC_SWITCHES) if is_nvcc else {}
     if is_nvcc and not any(map(_NVCC_WARNING.match, arguments)):
         del valued["-Werror"]  # gcc's, which takes no value.
-    words = iter(arguments)
+    words = iter(_with_levels(arguments) if is_nvcc else arguments)
     for word in words:
         head, equals, tail = word.partition("=")
         joined = _JOINED.fullmatch(word) or (not is_nvcc and _JOINED_FOR_GCC.fullmatch(word))
