@@ -1,3 +1,4 @@
+import sys
 import sysconfig
 import venv
 from pathlib import Path
@@ -80,6 +81,20 @@ def test_cython_is_lent_to_a_python_that_lacks_it(tmp_path):
     assert report["ok"], report["said"]
     assert run(python, "-c", "import ranks; print(ranks.half(5))", cwd=tmp_path / "tree").stdout == "2\n"
     assert run(python, "-c", "import Cython", cwd=tmp_path).returncode
+
+
+def test_a_module_may_import_the_package_that_imports_it(tmp_path):
+    files = {
+        "setup.py": CYTHON_TREE["setup.py"].replace(
+            '"ranks", ["ranks.pyx"]', '"net.ranks", ["net/ranks.pyx"]'
+        ),
+        "fill.cu": CYTHON_TREE["fill.cu"],
+        "net/__init__.py": "from .ranks import half\n",
+        "net/sizes.py": "WHOLE = 4\n",
+        "net/ranks.pyx": "from net.sizes import WHOLE\ndef half():\n    return WHOLE // 2\n",
+    }
+    report = build(tmp_path, files, "--python", sys.executable)
+    assert report["ok"] and {"module": "net.ranks", "ok": True} in report["imports"], report["said"]
 
 
 @pytest.mark.parametrize(("code", "is_bound"), [("import yacs", True), ("no_such_name_in_Python", False)])

@@ -25,6 +25,10 @@ else:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
 """
+_IMPORT_MODULE = """
+import importlib, os
+assert os.path.samefile(importlib.import_module(name).__file__, path)
+"""
 _ERROR = re.compile(r"[\w.]*(Error|Exception|Exit)\b")
 _NO_GPU = re.compile(r"NVIDIA driver|No CUDA GPUs|CUDA (?:driver|device|is not avail)|libcuda\.so", re.I)
 _SECONDS = 600
@@ -80,13 +84,17 @@ def import_all(
         return []
     preamble = "".join(f"import {kind.module}\n" for kind in frameworks)
 
-    def load(found: _Loadable) -> Import:
-        script = f"import sys\nname, path, sys.path[0] = sys.argv[1:]\n{preamble}{found.code}"
+    def run(found: _Loadable, code: str) -> process.Output:
+        script = f"import sys\nname, path, sys.path[0] = sys.argv[1:]\n{preamble}{code}"
         arguments: list[str | Path] = [python, "-B", "-c", script, found.name, found.path, found.home]
-        output = process.capture(arguments, cwd=root, env=with_driver(plan, environment), timeout=_SECONDS)
-        return Import(
-            found.name, None if output.ok else output.text.strip() or f"it ended with status {output.status}"
-        )
+        return process.capture(arguments, cwd=root, env=with_driver(plan, environment), timeout=_SECONDS)
+
+    def load(found: _Loadable) -> Import:
+        output = run(found, found.code)
+        # One that imports its own package, which imports it, loads only in the order that users take.
+        if output.ok or ("." in found.name and run(found, _IMPORT_MODULE).ok):
+            return Import(found.name, None)
+        return Import(found.name, output.text.strip() or f"it ended with status {output.status}")
 
     with ThreadPoolExecutor(plan.job.jobs) as pool:
         return sorted(pool.map(load, loadable), key=lambda result: result.module)
