@@ -97,6 +97,6 @@ def _packed(index: dict[str, object], content: dict[str, bytes]) -> bytes:
             {path: json.dumps(value).encode() for path, value in info.items()} | content
         ).items():
             entry = tarfile.TarInfo(path)
-            entry.size = len(data)
+            entry.size, entry.mode = len(data), 0o755 if path.startswith("bin/") else 0o644
             archive.addfile(entry, io.BytesIO(data))
     return packed.getvalue()

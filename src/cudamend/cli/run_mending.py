@@ -11,6 +11,7 @@ from cudamend import porting
 from cudamend.cli.findings import as_text
 from cudamend.cli.output import counted, plain
 from cudamend.cli.progress import Progress
+from cudamend.job.run_programs import supply_program
 from cudamend.job.run_python import supply_for
 from cudamend.rules.engine import Finding, Selection
 from cudamend.settings import load_settings
@@ -29,10 +30,11 @@ def run_and_mend(
 ) -> int:
     settings = load_settings(tree, {"written_for": written_for})
     target = porting.porting_target(tree, settings)
-    selection, supply = (
-        Selection(settings.select, settings.ignore),
-        partial(supply_for, tree, Progress(yes=yes)),
-    )
+    selection, progress = Selection(settings.select, settings.ignore), Progress(yes=yes)
+
+    def supply(output: str) -> bool:
+        return supply_for(tree, progress, output) or supply_program(tree, progress, output)
+
     session = Session(tree, target, selection, partial(_ask, yes), _show_ports, supply)
     _say(f"old Python in {tree} is ported as it shows, so the command may be stopped and run more than once")
     outcome = session.run(command, environment)

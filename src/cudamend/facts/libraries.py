@@ -11,6 +11,15 @@ from typing import Any
 BLAS_LIBRARIES = ("openblas", "mkl", "atlas")
 BUILD_TOOLS = ("bison", "cmake", "flex", "gperf", "m4", "make", "nasm", "ninja", "pkg-config", "swig", "yasm")
 """Programs that a build may turn out to run, and that conda-forge has under the same name."""
+RUN_TOOLS = {
+    "convert": "imagemagick",
+    "dot": "graphviz",
+    "ffmpeg": "ffmpeg",
+    "ffprobe": "ffmpeg",
+    "unzip": "unzip",
+    "wget": "wget",
+}
+"""Programs that a tree's scripts start, each with its package on conda-forge."""
 
 # What the Python side of a binding imports, and its name on conda-forge and PyPI.
 PYTHON_MODULES = {

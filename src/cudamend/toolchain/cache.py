@@ -48,7 +48,9 @@ def entries(without: Sequence[Entry] = ()) -> list[Entry]:
     gone = {path for entry in without for path in entry.paths}
     installed = {one.root: one for one in conda.installed_prefixes() if one.root not in gone}
     views = [_view(path, gone) for path in _folders(home / "views") if path not in gone]
+    environments = [_environment(path) for path in _folders(home / "environments")]
     needed = {view.prefix for view in views if not view.is_waste}
+    needed |= {name for one in environments if not one.is_waste for name in _linked_prefixes(one.paths[0])}
     prefixes = [
         _prefix(path, installed.get(path), needed) for path in _folders(home / "prefixes") if path not in gone
     ]
@@ -59,7 +61,7 @@ def entries(without: Sequence[Entry] = ()) -> list[Entry]:
         Entry("python", "uv", "in use", "Python packages that were downloaded", (home / "uv",)),
         Entry("python", "wheels", "in use", "wheels that were built from source", (home / "wheels",)),
         Entry("python", "sources", "in use", "packages that failed to build, with logs", (home / "sources",)),
-        *map(_environment, _folders(home / "environments")),
+        *environments,
     ]
     if scraps := tuple(
         path for parent in (home, conda.package_cache()) for path in parent.glob(f"{_DRAFT}*")
@@ -153,7 +155,7 @@ def _view(path: Path, gone: Collection[Path]) -> Entry:
         toolchain = record.toolchain_in(path)
     except (CudamendError, KeyError, TypeError, ValueError):
         toolchain = None
-    prefix = toolchain.prefix.name if toolchain and toolchain.prefix else _linked_prefix(path)
+    prefix = toolchain.prefix.name if toolchain and toolchain.prefix else next(_linked_prefixes(path), None)
     home = prefix and cache_home() / "prefixes" / prefix
     if home and (home in gone or not home.is_dir()):
         return Entry("view", path.name, "incomplete", "its toolkit is gone", (path,), prefix)
@@ -177,12 +179,11 @@ def _environment(path: Path) -> Entry:
     return Entry("python", path.name, state, f"the environment of {tree or 'an unknown tree'}", (path,))
 
 
-def _linked_prefix(view: Path) -> str | None:
-    links = [str(link.readlink()) for link in view.glob("*/*") if link.is_symlink()]
-    named = re.search(
-        rf"/prefixes/({_DIGEST.pattern})", " ".join([read_text(view / "launcher.json"), *links])
-    )
-    return named[1] if named else None
+def _linked_prefixes(folder: Path) -> Iterator[str]:
+    """Of a view, or of an environment."""
+    links = [str(link.readlink()) for link in folder.glob("*/*") if link.is_symlink()]
+    text = " ".join([read_text(folder / "launcher.json"), *links])
+    return (named[1] for named in re.finditer(rf"/prefixes/({_DIGEST.pattern})", text))
 
 
 def _packages(prefixes: Iterable[conda.Prefix]) -> Iterator[Entry]:

@@ -39,7 +39,7 @@ class Session:
     consent: Consent
     on_port: Callable[[list[engine.Finding]], None]
     supply: Callable[[str], bool] = lambda output: False
-    """Installs the packages that a run's output misses, and says whether it did."""
+    """Installs what a run's output misses, and says whether it did."""
     _ignored: list[list[str]] = field(default_factory=list)
     _unportable: list[engine.Finding] = field(default_factory=list)
 
