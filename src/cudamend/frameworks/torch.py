@@ -25,6 +25,7 @@ from cudamend.versions import Version, dotted, matches
 _SOURCES_WORTH_NINJA = 8
 # protobuf's compiler has a source file named cpp_extension.cc.
 _EXTENSION = re.compile(rf"\b(?:{'|'.join(EXTENSION_WORDS)})\b(?!\.(?:cc|h)\b)")
+_MATH_LIBRARY = re.compile(r"lib(cublas|cublasLt|cufft|curand|cusolver|cusparse)\.so\.\d+")
 _LIBTORCH = re.compile(r"find_package\s*\(\s*Torch\b[^)]*REQUIRED", re.I)
 
 
@@ -77,11 +78,18 @@ class PyTorch(Framework):
         assert torch
         # Ahead of the toolkit's, so that the extension loads the very libraries that PyTorch does.
         run_paths = [torch.home / "lib", *torch.cuda_folders("lib")]
+        # The wheels lack the plain `.so` names, and another toolkit would have every file compiled again.
+        files = (path for folder in torch.cuda_folders("lib") for path in sorted(folder.glob("lib*.so.*")))
+        in_wheels = {found[1]: path for path in files if (found := _MATH_LIBRARY.fullmatch(path.name))}
         return Policy(
+            aliases=tuple((name, (f":{path.name}",)) for name, path in in_wheels.items()),
             compile_flags=[
                 word for folder in torch.cuda_folders("include") for word in ("-isystem", str(folder))
             ],
-            link_flags=[word for folder in run_paths for word in ("-Xlinker", f"-rpath={folder}")],
+            link_flags=[
+                *dict.fromkeys(f"-L{path.parent}" for path in in_wheels.values()),
+                *(word for folder in run_paths for word in ("-Xlinker", f"-rpath={folder}")),
+            ],
             witnesses=(os.path.realpath(torch.home / "version.py"),),
         )
 
