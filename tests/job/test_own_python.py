@@ -47,6 +47,9 @@ PROJECT = {
         print(answer, size)
     """,
     "models/net.py": "import tqdm\nsize = 2\n",
+    "tools/plot.py": "import sys, torch\nsys.path.append('utils')\nimport angles\n",
+    "utils/__init__.py": "",
+    "utils/angles.py": "",
     "requirements.txt": "yacs==1.0\ntorch==1.0.0\n",
 }
 

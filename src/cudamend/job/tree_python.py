@@ -31,7 +31,7 @@ from cudamend.planning.planner import Planner
 from cudamend.planning.python_needs import PythonNeed, Wants
 from cudamend.tree.files import Kind
 from cudamend.tree.history import last_python_change
-from cudamend.tree.python_imports import Imported
+from cudamend.tree.python_imports import Imported, homes_of
 from cudamend.tree.requirement_files import Wanted
 
 NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
@@ -146,7 +146,9 @@ class TreePython(Foresight):
         for found in imports:
             top = found.module.partition(".")[0]
             is_stated = top.lower().replace("_", "-") in self.packages.missing
-            if not (top in site.importable or top.startswith("cudamend_") or is_stated):
+            # A script may put one of the tree's packages on `sys.path`.
+            is_own = homes_of(self.planner.tree, top) - {os.path.dirname(found.path)}
+            if not (top in site.importable or top.startswith("cudamend_") or is_stated or is_own):
                 is_known = distributions_of(found.module) and top not in FRAMEWORKS
                 self.packages.unknown |= {} if is_known or top in self.packages.unknown else {top: found.path}
 
