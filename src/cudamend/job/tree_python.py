@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -147,7 +148,7 @@ class TreePython(Foresight):
             top = found.module.partition(".")[0]
             is_stated = top.lower().replace("_", "-") in self.packages.missing
             # A script may put one of the tree's packages on `sys.path`.
-            is_own = homes_of(self.planner.tree, top) - {os.path.dirname(found.path)}
+            is_own = homes_of(self.planner.tree, top) - {posixpath.dirname(found.path)}
             if not (top in site.importable or top.startswith("cudamend_") or is_stated or is_own):
                 is_known = distributions_of(found.module) and top not in FRAMEWORKS
                 self.packages.unknown |= {} if is_known or top in self.packages.unknown else {top: found.path}
