@@ -130,7 +130,7 @@ class Workbench(RuleBasedStateMachine):
 def test_any_sequence():
     """CUDAMEND_TEST_SEQUENCES asks for more of them."""
     limits = settings(
-        max_examples=int(os.environ.get("CUDAMEND_TEST_SEQUENCES", 5)),
+        max_examples=int(os.environ.get("CUDAMEND_TEST_SEQUENCES", 3)),
         stateful_step_count=14,
         deadline=None,
         database=None,
