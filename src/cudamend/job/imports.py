@@ -27,7 +27,7 @@ else:
 """
 _IMPORT_MODULE = """
 import importlib, os
-assert os.path.samefile(importlib.import_module(name).__file__, path)
+sys.exit(not os.path.samefile(importlib.import_module(name).__file__, path))
 """
 _ERROR = re.compile(r"[\w.]*(Error|Exception|Exit)\b")
 _NO_GPU = re.compile(r"NVIDIA driver|No CUDA GPUs|CUDA (?:driver|device|is not avail)|libcuda\.so", re.I)
